@@ -1,0 +1,71 @@
+//! Lists the files under the paths that a user gave.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::PathBuf;
+
+use walkdir::WalkDir;
+use wavelens_core::Note;
+
+use crate::{AtPath, FileError};
+
+/// Every regular file that `paths` name or hold at any depth, in name order under each path.
+///
+/// Links are followed, and a file reached twice is listed once. Hidden folders are not entered
+/// unless they are given. A given path that cannot be read is an error; anything unreadable
+/// below it gives a note.
+pub fn find_files(paths: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<PathBuf>, FileError> {
+    let mut files = Vec::new();
+    let mut seen = HashSet::new();
+    for root in paths {
+        fs::metadata(root).at(root)?;
+        let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) if error.depth() == 0 => return Err(error).at(root),
+                Err(error) => {
+                    notes.push(Note::new("unreadable_path", format!("skipped: {error}")));
+                    continue;
+                }
+            };
+            let is_new = seen.insert(fs::canonicalize(entry.path()).at(entry.path())?);
+            let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes()[0] == b'.';
+            if entry.file_type().is_dir() && (is_hidden || !is_new) {
+                walk.skip_current_dir();
+            } else if entry.file_type().is_file() && is_new {
+                files.push(entry.into_path());
+            }
+        }
+    }
+    Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_each_file_once_in_name_order() {
+        let root = tempfile::tempdir().unwrap();
+        let at = |name: &str| root.path().join(name);
+        fs::create_dir(at("b")).unwrap();
+        fs::create_dir(at(".hidden")).unwrap();
+        for name in ["c", "b/inner", "a", ".hidden/file"] {
+            fs::write(at(name), "").unwrap();
+        }
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(root.path(), at("b/loop")).unwrap();
+        let mut notes = Vec::new();
+        let files = find_files(&[root.path().to_owned(), at("a")], &mut notes).unwrap();
+        assert_eq!(files, [at("a"), at("b/inner"), at("c")]);
+        assert_eq!(notes, []);
+    }
+
+    #[test]
+    fn a_missing_path_is_an_error_that_names_it() {
+        let error = find_files(&["no/such/folder".into()], &mut Vec::new()).unwrap_err();
+        assert!(error.to_string().starts_with("no/such/folder: "));
+    }
+}

@@ -1,0 +1,16 @@
+//! Finds and opens the files that AMD's GPU profilers write. Nothing here changes an input.
+//!
+//! ```
+//! let folder = tempfile::tempdir()?;
+//! std::fs::write(folder.path().join("results.json"), "{}")?;
+//! let mut notes = Vec::new();
+//! let files = wavelens_inputs::find_files(&[folder.path().to_owned()], &mut notes)?;
+//! assert_eq!(files, [folder.path().join("results.json")]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod file_error;
+mod find;
+
+pub use file_error::{AtPath, FileError};
+pub use find::find_files;

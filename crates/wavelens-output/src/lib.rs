@@ -1,0 +1,15 @@
+//! Renders wavelens's results. Analyses return typed values; each module here only formats them.
+//!
+//! ```
+//! use wavelens_output::table::{Column, Table};
+//!
+//! let mut table = Table::new([Column::text("kernel"), Column::number("calls")]);
+//! table.row(["a|b".into(), "12".into()]);
+//! assert_eq!(table.to_markdown(), "| kernel | calls |\n|---|--:|\n| a\\|b | 12 |\n");
+//! ```
+
+pub mod escape;
+pub mod json;
+pub mod number;
+pub mod table;
+pub mod whole_file;

@@ -1,0 +1,35 @@
+//! Numbers for people to read.
+
+/// A whole number with its digits in groups of three: `1,234,567`.
+pub fn grouped(number: impl Into<i128>) -> String {
+    let number = number.into();
+    let digits = number.unsigned_abs().to_string();
+    let mut text = String::from(if number < 0 { "-" } else { "" });
+    for (at, digit) in digits.chars().enumerate() {
+        if at > 0 && (digits.len() - at).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `part` as a share of `whole`, such as `12.5%`, or `-` when there is no whole.
+pub fn percent(part: f64, whole: f64) -> String {
+    if whole == 0.0 { "-".into() } else { format!("{:.1}%", 100.0 * part / whole) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_digits_from_the_right() {
+        assert_eq!([0, 999, 1000, -1234567].map(grouped), ["0", "999", "1,000", "-1,234,567"]);
+    }
+
+    #[test]
+    fn a_share_of_nothing_is_missing() {
+        assert_eq!([percent(1.0, 8.0), percent(0.0, 0.0)], ["12.5%", "-"]);
+    }
+}

@@ -1,0 +1,57 @@
+//! Output files that appear whole or not at all.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+/// How much of an existing file is shown to `is_same_kind`.
+const HEAD_BYTES: u64 = 4096;
+
+/// Writes `path` through a temporary file beside it.
+///
+/// An existing file is replaced only if it is empty or `is_same_kind` accepts its first bytes.
+pub fn write(
+    path: &Path,
+    is_same_kind: impl FnOnce(&[u8]) -> bool,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if path.try_exists()? {
+        let mut head = Vec::new();
+        if path.is_file() {
+            File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+        }
+        if !path.is_file() || !(head.is_empty() || is_same_kind(&head)) {
+            let advice = "exists and is not an earlier output of this kind; choose another name";
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, advice));
+        }
+    }
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let mut staged =
+        tempfile::Builder::new().prefix(".wavelens-").make_in(folder, |at| File::create_new(at))?;
+    let mut out = BufWriter::new(staged.as_file_mut());
+    fill(&mut out)?;
+    out.into_inner()?;
+    staged.persist(path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn replaces_only_its_own_kind_and_only_on_success() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        let ours = |head: &[u8]| head.starts_with(b"ours");
+        write(&path, ours, |out| out.write_all(b"ours 1")).unwrap();
+        write(&path, ours, |_| Err(io::Error::other("disk full"))).unwrap_err();
+        assert_eq!(fs::read(&path).unwrap(), b"ours 1");
+        write(&path, ours, |out| out.write_all(b"theirs")).unwrap();
+        write(&path, ours, |out| out.write_all(b"ours 2")).unwrap_err();
+        assert_eq!(fs::read(&path).unwrap(), b"theirs");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

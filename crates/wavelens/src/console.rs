@@ -1,0 +1,79 @@
+//! The program's two streams: results on stdout, everything else on stderr.
+
+use std::io::{self, BufWriter, StdoutLock, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use wavelens_core::Note;
+use wavelens_output::escape;
+
+/// Stdout, remembering whether its reader has gone away.
+struct Pipe {
+    stdout: StdoutLock<'static>,
+    is_closed: bool,
+}
+
+impl Pipe {
+    fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+        result.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let result = self.stdout.write(bytes);
+        self.watch(result)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let result = self.stdout.flush();
+        self.watch(result)
+    }
+}
+
+pub struct Console {
+    out: BufWriter<Pipe>,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        let pipe = Pipe { stdout: io::stdout().lock(), is_closed: false };
+        Self { out: BufWriter::with_capacity(1 << 16, pipe) }
+    }
+
+    /// Where results go.
+    pub fn out(&mut self) -> &mut dyn Write {
+        &mut self.out
+    }
+
+    /// Whether the reader of stdout has left, as `head` does.
+    pub fn is_closed(&self) -> bool {
+        self.out.get_ref().is_closed
+    }
+
+    pub fn notes<'a>(&mut self, notes: impl IntoIterator<Item = &'a Note>) {
+        for note in notes {
+            self.remark("note", &note.message);
+        }
+    }
+
+    pub fn error(&mut self, error: &anyhow::Error) {
+        self.remark("error", &format!("{error:#}"));
+    }
+
+    fn remark(&mut self, kind: &str, message: &str) {
+        // Flushing first keeps the streams in order on a terminal. A failure shows again at exit.
+        let _ = self.out.flush();
+        let _ = writeln!(io::stderr(), "{kind}: {}", escape::terminal(message));
+    }
+
+    /// A bar over `total_bytes` of input. It shows only on a terminal and clears itself.
+    pub fn progress(&self, activity: &'static str, total_bytes: u64) -> ProgressBar {
+        let style =
+            ProgressStyle::with_template("{msg} {bar:30} {bytes}/{total_bytes}, {eta} left")
+                .expect("the template is valid");
+        ProgressBar::new(total_bytes)
+            .with_style(style)
+            .with_message(activity)
+            .with_finish(ProgressFinish::AndClear)
+    }
+}
