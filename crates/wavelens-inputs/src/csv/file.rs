@@ -1,0 +1,157 @@
+//! Opens a file, finds its header and separator, and streams its rows.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use csv::{ByteRecord, ReaderBuilder, Terminator};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+use super::{Column, CsvError, Row};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const SEPARATORS: [u8; 4] = *b",;\t|";
+const BUFFER_BYTES: usize = 1 << 16;
+/// The header must be among this many lines, so that a file of another kind is refused quickly.
+const MAX_HEADER_LINE: u64 = 32;
+const MAX_HEADER_BYTES: u64 = 4 << 20;
+
+type Bytes = Box<dyn Read + Send>;
+
+/// An open CSV file, positioned after its header.
+pub struct CsvFile {
+    pub(super) path: PathBuf,
+    pub(super) names: Vec<String>,
+    pub(super) separator: u8,
+    pub(super) record: ByteRecord,
+    header_line: u64,
+    reader: csv::Reader<Bytes>,
+}
+
+impl CsvFile {
+    /// Opens `path`. Its header is the first line that has a column named as one of `markers`.
+    pub fn open(path: &Path, markers: &[&str]) -> Result<Self, CsvError> {
+        let fail = |cause: String| CsvError { path: path.to_owned(), line: None, cause };
+        let mut text = open_text(path).map_err(|error| fail(error.to_string()))?;
+        for header_line in 1..=MAX_HEADER_LINE {
+            let mut line = Vec::new();
+            let read = text.by_ref().take(MAX_HEADER_BYTES).read_until(b'\n', &mut line);
+            if read.map_err(|error| fail(error.to_string()))? == 0 && header_line == 1 {
+                return Err(fail("the file is empty".into()));
+            }
+            if line.trim_ascii().contains(&b'\r') {
+                return Err(fail("lines end in a bare CR; save the file with LF or CRLF".into()));
+            }
+            if let Some((separator, names)) = as_header(&line, markers) {
+                // With a final line end, the reader's line count is right for the last row too.
+                let reader = reader(separator, Box::new(text.chain(&b"\n"[..])) as Bytes);
+                let (path, record) = (path.to_owned(), ByteRecord::new());
+                return Ok(Self { path, names, separator, record, header_line, reader });
+            }
+        }
+        Err(fail(format!("found no header row with a column named {}", markers.join(" or "))))
+    }
+
+    /// The file that is being read.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Every column, with its name as the header spells it.
+    pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
+        self.names.iter().enumerate().map(|(at, name)| (Column(at), name.as_str()))
+    }
+
+    /// The column with the first of `names` that the header has, in any letter case and with
+    /// spaces or underscores.
+    pub fn column(&self, names: &[&str]) -> Option<Column> {
+        let find = |wanted: &&str| self.names.iter().position(|name| same_name(name, wanted));
+        names.iter().find_map(find).map(Column)
+    }
+
+    /// As [`Self::column`], but a missing column is an error.
+    pub fn require(&self, names: &[&str]) -> Result<Column, CsvError> {
+        self.column(names).ok_or_else(|| CsvError {
+            path: self.path.clone(),
+            line: Some(self.header_line),
+            cause: format!("the header has no column named {}", names.join(" or ")),
+        })
+    }
+
+    /// The next row. Blank rows and repeats of the header are passed over.
+    pub fn next_row(&mut self) -> Result<Option<Row<'_>>, CsvError> {
+        loop {
+            match self.reader.read_byte_record(&mut self.record) {
+                Ok(true) if self.is_blank_from(0) || self.repeats_header() => {}
+                Ok(true) => break,
+                Ok(false) => return Ok(None),
+                Err(error) => return Err(self.error(format!("cannot read past here: {error}"))),
+            }
+        }
+        let (found, expected) = (self.record.len(), self.names.len());
+        if found < expected || (found > expected && !self.is_blank_from(expected)) {
+            return Err(self.error(format!(
+                "the row has {found} fields but the header has {expected}; \
+                 the file is cut short or damaged"
+            )));
+        }
+        Ok(Some(Row { file: self }))
+    }
+
+    pub(super) fn line(&self) -> u64 {
+        self.header_line + self.reader.position().line() - 1
+    }
+
+    pub(super) fn error(&self, cause: String) -> CsvError {
+        CsvError { path: self.path.clone(), line: Some(self.line()), cause }
+    }
+
+    fn is_blank_from(&self, first: usize) -> bool {
+        self.record.iter().skip(first).all(|field| field.trim_ascii().is_empty())
+    }
+
+    fn repeats_header(&self) -> bool {
+        self.record.len() >= self.names.len()
+            && self.record.iter().zip(&self.names).all(|(a, b)| a.trim_ascii() == b.as_bytes())
+    }
+}
+
+fn open_text(path: &Path) -> io::Result<BufReader<Bytes>> {
+    let mut file = BufReader::new(File::open(path)?);
+    let bytes: Bytes = if file.fill_buf()?.starts_with(&GZIP_MAGIC) {
+        Box::new(MultiGzDecoder::new(file))
+    } else {
+        Box::new(file)
+    };
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    Ok(BufReader::new(Box::new(text)))
+}
+
+fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
+    ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .terminator(Terminator::Any(b'\n'))
+        .buffer_capacity(BUFFER_BYTES)
+        .from_reader(text)
+}
+
+/// The separator and the column names, if `line` is the header.
+fn as_header(line: &[u8], markers: &[&str]) -> Option<(u8, Vec<String>)> {
+    SEPARATORS.into_iter().find_map(|separator| {
+        let record = reader(separator, line).into_byte_records().next()?.ok()?;
+        let mut names: Vec<String> =
+            record.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned()).collect();
+        while names.pop_if(|name| name.is_empty()).is_some() {}
+        let is_header = names.iter().any(|name| markers.iter().any(|m| same_name(name, m)));
+        is_header.then_some((separator, names))
+    })
+}
+
+fn same_name(a: &str, b: &str) -> bool {
+    let fold =
+        |byte: u8| if matches!(byte, b' ' | b'-') { b'_' } else { byte.to_ascii_lowercase() };
+    a.len() == b.len() && a.bytes().map(fold).eq(b.bytes().map(fold))
+}

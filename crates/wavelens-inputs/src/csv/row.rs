@@ -1,0 +1,60 @@
+//! The cells of one row, as text or numbers.
+
+use std::borrow::Cow;
+
+use super::number::{self, Decimal, Fault};
+use super::{Column, CsvError, CsvFile};
+
+/// One row of a [`CsvFile`]. It has a cell for every [`Column`] of that file.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub(super) file: &'a CsvFile,
+}
+
+impl<'a> Row<'a> {
+    /// The cell without its quotes and surrounding white space.
+    #[inline]
+    pub fn bytes(self, column: Column) -> &'a [u8] {
+        self.file.record[column.0].trim_ascii()
+    }
+
+    /// The cell as text.
+    pub fn text(self, column: Column) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.bytes(column))
+    }
+
+    /// The cell as a number, or `None` if it is empty, `N/A`, `NaN` or the like.
+    #[inline]
+    pub fn number(self, column: Column) -> Result<Option<f64>, CsvError> {
+        number::float(self.bytes(column), self.file.separator).map_err(|f| self.fault(column, f))
+    }
+
+    /// The cell with its whole part exact, as timestamps above 2^53 need, or `None` if it is empty.
+    #[inline]
+    pub fn decimal(self, column: Column) -> Result<Option<Decimal>, CsvError> {
+        number::decimal(self.bytes(column), self.file.separator).map_err(|f| self.fault(column, f))
+    }
+
+    /// The exact whole part of a cell that must not be empty.
+    #[inline]
+    pub fn integer(self, column: Column) -> Result<i64, CsvError> {
+        let decimal = self.decimal(column)?.ok_or_else(|| self.fault(column, Fault::NotANumber))?;
+        Ok(decimal.whole)
+    }
+
+    /// The line on which the row ends, counted from 1.
+    pub fn line(self) -> u64 {
+        self.file.line()
+    }
+
+    /// An error that names this row's file and line.
+    pub fn error(self, cause: impl Into<String>) -> CsvError {
+        self.file.error(cause.into())
+    }
+
+    #[cold]
+    fn fault(self, column: Column, fault: Fault) -> CsvError {
+        let shown: String = self.text(column).chars().take(40).collect();
+        self.error(format!("{} is {shown:?}, {fault}", self.file.names[column.0]))
+    }
+}

@@ -1,0 +1,108 @@
+use std::io::Write;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::number::{Fault, decimal, float};
+use super::*;
+
+fn read(bytes: &[u8]) -> Result<Vec<(String, Option<f64>)>, String> {
+    let mut saved = tempfile::NamedTempFile::new().unwrap();
+    saved.write_all(bytes).unwrap();
+    let rows = || -> Result<_, CsvError> {
+        let mut file = CsvFile::open(saved.path(), &["Kernel_Name"])?;
+        let (name, value) = (file.require(&["Kernel_Name"])?, file.require(&["Value"])?);
+        let mut rows = Vec::new();
+        while let Some(row) = file.next_row()? {
+            rows.push((row.text(name).into_owned(), row.number(value)?));
+        }
+        Ok(rows)
+    };
+    rows().map_err(|error| error.to_string().replace(saved.path().to_str().unwrap(), "FILE"))
+}
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+const CLEAN: &str = "Kernel_Name,Value\n\"f(a, b)\",1234.5\ng,\n";
+
+#[test]
+fn files_as_people_save_them_read_like_the_clean_one() {
+    let expected = Ok(vec![("f(a, b)".into(), Some(1234.5)), ("g".into(), None)]);
+    let utf16 = "\u{feff}Kernel_Name\tValue\nf(a, b)\t1234.5\ng\t\n".encode_utf16();
+    for bytes in [
+        CLEAN.into(),
+        gzipped(CLEAN),
+        utf16.flat_map(u16::to_le_bytes).collect(),
+        "\u{feff}\"Kernel_Name\",\"Value\"\r\n\"f(a, b)\",\"1,234.5\"\r\n\r\ng,N/A".into(),
+        "sep=;\nMy run\n\nVALUE;kernel name;\n1.234,5;f(a, b);\n;;\n;g;\n".into(),
+        "Kernel_Name,Value\n\"f(a, b)\", 1.2345e+03\nKernel_Name,Value\ng,\n".into(),
+    ] {
+        assert_eq!(read(&bytes), expected, "{}", String::from_utf8_lossy(&bytes));
+    }
+}
+
+#[test]
+fn faults_name_the_file_the_line_and_the_cause() {
+    for (text, message) in [
+        ("", "FILE: the file is empty"),
+        ("a,b\n1,2\n", "FILE: found no header row with a column named Kernel_Name"),
+        ("\nKernel_Name\n", "FILE: line 2: the header has no column named Value"),
+        ("Kernel_Name,Value\r\n\r\nf,1\r\ng,x", "FILE: line 4: Value is \"x\", which is not a"),
+        ("Kernel_Name,Value\n\nf\n", "FILE: line 3: the row has 1 fields but the header has 2"),
+        ("Kernel_Name,Value\nf,1,2\n", "FILE: line 2: the row has 3 fields"),
+        ("Kernel_Name,Value\rf,1\r", "FILE: lines end in a bare CR"),
+    ] {
+        let error = read(text.as_bytes()).unwrap_err();
+        assert!(error.starts_with(message), "{error}");
+    }
+    let whole = gzipped(CLEAN);
+    assert!(read(&whole[..whole.len() - 6]).is_err());
+}
+
+#[test]
+fn numbers_that_lost_digits_or_read_two_ways_are_refused() {
+    assert_eq!(float(b"5.91154E+11", b','), Err(Fault::Rounded));
+    assert_eq!(float(b"5.91154000e+11", b','), Ok(Some(5.91154e11)));
+    assert_eq!(decimal(b"1.33867e+16", b','), Err(Fault::Rounded));
+    assert_eq!(float(b"1,234", b';'), Err(Fault::Ambiguous));
+    assert_eq!(float(b"1,234", b','), Ok(Some(1234.0)));
+    assert_eq!(float(b"0,125", b';'), Ok(Some(0.125)));
+    assert_eq!(float(b"1 234 567", b';'), Ok(Some(1234567.0)));
+    assert_eq!(float(b"1.2.3", b','), Err(Fault::NotANumber));
+    assert_eq!(decimal(b"18446744073709551615", b','), Err(Fault::TooLarge));
+}
+
+#[test]
+fn timestamps_subtract_exactly() {
+    let at = |text: &str| decimal(text.as_bytes(), b',').unwrap().unwrap();
+    assert_eq!(at("13386742234700548.5").since(at("13386742234691895")), 8653.5);
+    assert_eq!(at("1700000000000000003").since(at("1700000000000000001")), 2.0);
+    assert_eq!(at("1.3386742234691896e+16").whole, 13386742234691896);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn written_numbers_read_back(whole: u32, value in -1e18..1e18_f64) {
+        let read = |text: String| float(text.as_bytes(), b',');
+        prop_assert_eq!(read(format!("{whole}.0")), Ok(Some(f64::from(whole))));
+        prop_assert_eq!(read(format!("{value}")), Ok(Some(value)));
+        prop_assert_eq!(read(format!("{value:e}")), Ok(Some(value)));
+    }
+
+    #[test]
+    fn any_rows_give_values_or_a_message_with_the_place(rows in "[-0-9.,;eE \"\r\n\u{a0}]{0,40}") {
+        if let Err(message) = read(format!("Kernel_Name;Value\n{rows}").as_bytes()) {
+            prop_assert!(message.starts_with("FILE: line "), "{message}");
+        }
+    }
+}
