@@ -12,6 +12,7 @@
 pub mod csv;
 mod file_error;
 mod find;
+pub mod sqlite;
 
 pub use file_error::{AtPath, FileError};
 pub use find::find_files;
