@@ -12,7 +12,10 @@
 pub mod csv;
 mod file_error;
 mod find;
+pub mod json;
+pub mod rocprofv3;
 pub mod sqlite;
+pub mod stream;
 
 pub use file_error::{AtPath, FileError};
 pub use find::find_files;

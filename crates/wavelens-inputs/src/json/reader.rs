@@ -1,0 +1,227 @@
+//! Walks values that may be larger than memory.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::cursor::Reason;
+use super::{Cursor, JsonError, JsonFault, MAX_RECORD_BYTES, Stop};
+use crate::FileError;
+use crate::stream::{Unzip, open_text};
+
+/// Small enough to stay in the processor's cache between being read and being parsed.
+const BUFFER_BYTES: usize = 128 << 10;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// A place in a stream of JSON, just before a value.
+pub struct JsonReader<'s> {
+    path: PathBuf,
+    source: Box<dyn Read + 's>,
+    buffer: Vec<u8>,
+    /// The unread bytes are `buffer[at..filled]`.
+    at: usize,
+    filled: usize,
+    /// How many bytes came before the buffer's first.
+    passed: u64,
+    depth: u32,
+    is_exhausted: bool,
+    /// The gzip stream ended early, though perhaps only after the last byte of text.
+    is_source_cut: bool,
+}
+
+impl<'s> JsonReader<'s> {
+    /// Opens a plain or gzipped file.
+    pub fn open(path: &Path, unzip: Unzip) -> Result<Self, FileError> {
+        Ok(Self::new(path, open_text(path, unzip)?))
+    }
+
+    /// Reads the text in `source`. `path` is for messages.
+    pub fn new(path: &Path, source: impl Read + 's) -> Self {
+        Self::with_buffer(path, source, BUFFER_BYTES)
+    }
+
+    pub(super) fn with_buffer(path: &Path, source: impl Read + 's, bytes: usize) -> Self {
+        Self {
+            path: path.to_owned(),
+            source: Box::new(source),
+            buffer: vec![0; bytes],
+            at: 0,
+            filled: 0,
+            passed: 0,
+            depth: 0,
+            is_exhausted: false,
+            is_source_cut: false,
+        }
+    }
+
+    /// How many bytes have been consumed.
+    pub fn offset(&self) -> u64 {
+        self.passed + self.at as u64
+    }
+
+    /// The first byte of the value, such as `{` or `[`.
+    #[inline]
+    pub fn peek(&mut self) -> Result<u8, JsonError> {
+        loop {
+            match self.buffer[..self.filled].get(self.at) {
+                Some(byte) if byte.is_ascii_whitespace() => self.at += 1,
+                Some(&byte) => return Ok(byte),
+                None => self.refill()?,
+            }
+        }
+    }
+
+    /// Hands the value to `read` as a [`Cursor`].
+    ///
+    /// If the value runs past the buffer, `read` is stopped and called again with more of it. So
+    /// it must change nothing until its last use of the cursor has succeeded.
+    #[inline]
+    pub fn record<T>(
+        &mut self,
+        mut read: impl FnMut(&mut Cursor<'_>) -> Result<T, Stop>,
+    ) -> Result<T, JsonError> {
+        loop {
+            let bytes = &self.buffer[..self.filled];
+            let mut cursor = Cursor { bytes, at: self.at, depth: self.depth };
+            match read(&mut cursor) {
+                Ok(value) => {
+                    (self.at, self.depth) = (cursor.at, cursor.depth);
+                    return Ok(value);
+                }
+                Err(Stop(Reason::OutOfBytes)) => self.refill()?,
+                Err(stop) => return Err(self.error(cursor.at, stop.into())),
+            }
+        }
+    }
+
+    /// [`Self::record`] for each element of an array.
+    pub fn records(
+        &mut self,
+        mut read: impl FnMut(&mut Cursor<'_>) -> Result<(), Stop>,
+    ) -> Result<(), JsonError> {
+        self.array(|json| json.record(&mut read))
+    }
+
+    /// Calls `each` before the value of every key. A value that it leaves alone is skipped, and so
+    /// is anything but an object.
+    pub fn object(
+        &mut self,
+        mut each: impl FnMut(&mut Self, &str) -> Result<(), JsonError>,
+    ) -> Result<(), JsonError> {
+        self.container(*b"{}", |json| {
+            let key = json.record(|text| Ok(String::from_utf8_lossy(text.key()?).into_owned()))?;
+            json.consume(|json| each(json, &key))
+        })
+    }
+
+    /// As [`Self::object`], for the elements of an array.
+    pub fn array(
+        &mut self,
+        mut each: impl FnMut(&mut Self) -> Result<(), JsonError>,
+    ) -> Result<(), JsonError> {
+        self.container(*b"[]", |json| json.consume(&mut each))
+    }
+
+    /// Passes over the value, however large.
+    pub fn skip(&mut self) -> Result<(), JsonError> {
+        let fits = self.record(|value| {
+            let start = (value.at, value.depth);
+            match value.skip() {
+                Err(Stop(Reason::OutOfBytes)) => (value.at, value.depth) = start,
+                outcome => return outcome.map(|()| true),
+            }
+            Ok(false)
+        })?;
+        if fits {
+            return Ok(());
+        }
+        match self.peek()? {
+            b'{' => self.object(|_, _| Ok(())),
+            b'[' => self.array(|_| Ok(())),
+            _ => self.record(|value| value.skip()),
+        }
+    }
+
+    /// Checks that the file is whole and that only white space is left.
+    pub fn end(&mut self) -> Result<(), JsonError> {
+        match self.peek() {
+            Ok(_) => Err(self.error(self.at, JsonFault::Expected("the end of the file"))),
+            Err(error) if error.is_cut_short() && !self.is_source_cut => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Whether the text so far stops between two values, and not for a fault of its gzip stream.
+    pub fn ends_between_values(&self) -> bool {
+        self.at == self.filled && !self.is_source_cut
+    }
+
+    /// An error with which a callback can end the walk once it has what it came for.
+    pub fn halt(&self) -> JsonError {
+        self.error(self.at, JsonFault::Halted)
+    }
+
+    fn container(
+        &mut self,
+        [opener, closer]: [u8; 2],
+        mut member: impl FnMut(&mut Self) -> Result<(), JsonError>,
+    ) -> Result<(), JsonError> {
+        if self.peek()? != opener {
+            return self.skip();
+        }
+        self.record(|text| text.enter())?;
+        loop {
+            self.peek()?;
+            if self.record(|text| text.leaves(closer))? {
+                return Ok(());
+            }
+            member(self)?;
+            self.peek()?;
+            self.record(|text| text.separator(closer))?;
+        }
+    }
+
+    fn consume(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<(), JsonError>,
+    ) -> Result<(), JsonError> {
+        let start = self.offset();
+        read(self)?;
+        if self.offset() == start { self.skip() } else { Ok(()) }
+    }
+
+    /// Keeps the unread bytes and fills the rest of the buffer, doubling it if they fill it.
+    #[cold]
+    fn refill(&mut self) -> Result<(), JsonError> {
+        if self.is_exhausted {
+            return Err(self.error(self.filled, JsonFault::CutShort));
+        }
+        self.buffer.copy_within(self.at..self.filled, 0);
+        (self.passed, self.filled, self.at) = (self.offset(), self.filled - self.at, 0);
+        if self.filled >= MAX_RECORD_BYTES {
+            return Err(self.error(0, JsonFault::TooLong));
+        }
+        if self.filled == self.buffer.len() {
+            self.buffer.resize(2 * self.filled, 0);
+        }
+        while self.filled < self.buffer.len() && !self.is_exhausted {
+            match self.source.read(&mut self.buffer[self.filled..]) {
+                Ok(0) => self.is_exhausted = true,
+                Ok(count) => self.filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                    (self.is_exhausted, self.is_source_cut) = (true, true);
+                }
+                Err(error) => return Err(self.error(self.filled, JsonFault::Unreadable(error))),
+            }
+        }
+        if self.passed == 0 && self.buffer[..self.filled].starts_with(BYTE_ORDER_MARK) {
+            self.at = BYTE_ORDER_MARK.len();
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn error(&self, at: usize, cause: JsonFault) -> JsonError {
+        JsonError { path: self.path.clone(), offset: self.passed + at as u64, cause }
+    }
+}

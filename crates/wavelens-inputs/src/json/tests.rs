@@ -1,0 +1,127 @@
+use std::io::Read;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+
+use super::*;
+
+fn reader(text: &[u8], buffer: usize) -> JsonReader<'_> {
+    JsonReader::with_buffer("t.json".as_ref(), text, buffer)
+}
+
+fn skip_all(text: &[u8], buffer: usize) -> Result<(), JsonError> {
+    let mut json = reader(text, buffer);
+    json.skip()?;
+    json.end()
+}
+
+fn rebuild(cursor: &mut Cursor<'_>) -> Result<Value, Stop> {
+    let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
+    let mut members = Vec::new();
+    Ok(match cursor.peek()? {
+        b'{' => {
+            cursor.object(|value, key| rebuild(value).map(|it| members.push((text(key), it))))?;
+            members.into_iter().collect()
+        }
+        b'[' => {
+            cursor.array(|value| rebuild(value).map(|it| members.push((String::new(), it))))?;
+            members.into_iter().map(|member| member.1).collect()
+        }
+        _ => match cursor.scalar()? {
+            Scalar::Word(b"null") => Value::Null,
+            word @ Scalar::Word(_) => word.integer().into(),
+            string => text(&string.string().unwrap()).into(),
+        },
+    })
+}
+
+fn documents() -> impl Strategy<Value = Vec<Value>> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<i64>().prop_map(Value::from),
+        "[a-c\"\\\\\n\u{1}é😀{}]{0,40}".prop_map(Value::from),
+    ];
+    let value = leaf.prop_recursive(4, 24, 5, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+            prop::collection::vec(("[a-z]{0,9}", inner), 0..5).prop_map(Value::from_iter),
+        ]
+    });
+    prop::collection::vec(value, 0..6)
+}
+
+#[test]
+fn errors_give_the_byte_offset() {
+    for (text, message) in [
+        (r#"{"a": [1, 2 3]}"#, "at byte 12: expected a comma or a closing bracket"),
+        (r#"{"a" 1}"#, "at byte 5: expected a colon"),
+        (r#"{"a": 1, b: 2}"#, "at byte 9: expected a key"),
+        (r#"[1,,2]"#, "at byte 3: expected a value"),
+        (r#"{} {}"#, "at byte 3: expected the end of the file"),
+        (r#"{"a": "b"#, "at byte 8: the file ends early"),
+    ] {
+        for buffer in [1, 64] {
+            let error = skip_all(text.as_bytes(), buffer).unwrap_err().to_string();
+            assert!(error.starts_with(&format!("t.json: {message}")), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_byte_order_mark_is_skipped_and_counted_in_offsets() {
+    assert_eq!(skip_all("\u{feff}[1 2]".as_bytes(), 64).unwrap_err().offset, 6);
+}
+
+#[test]
+fn nesting_and_size_have_limits() {
+    let nested = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
+    for buffer in [8, 4096] {
+        skip_all(nested(128).as_bytes(), buffer).unwrap();
+        let error = skip_all(nested(100_000).as_bytes(), buffer).unwrap_err();
+        assert!(matches!(error, JsonError { offset: 128, cause: JsonFault::TooDeep, .. }));
+    }
+    let endless = b"[\"".chain(io::repeat(b'a'));
+    let error = JsonReader::new("t.json".as_ref(), endless).skip().unwrap_err();
+    assert!(matches!(error, JsonError { offset: 1, cause: JsonFault::TooLong, .. }));
+}
+
+#[test]
+fn what_has_one_reading_is_accepted() {
+    skip_all(b"{\"a\": [NaN, -inf,], \"b\": \"\xff\t\\q\",}", 4).unwrap();
+    let escaped = Scalar::Escaped(br"\u00e9\ud83d\ude00\ud83d C:\q\u12\/");
+    assert_eq!(*escaped.string().unwrap(), *"é😀\u{fffd} C:\\q\\u12/".as_bytes());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn reads_what_serde_json_wrote(values in documents(), buffer in 1..200_usize) {
+        let text = serde_json::to_vec_pretty(&values).unwrap();
+        let mut read = Vec::new();
+        reader(&text, buffer).records(|value| rebuild(value).map(|it| read.push(it))).unwrap();
+        prop_assert_eq!(read, values);
+        prop_assert!(skip_all(&text, buffer).is_ok());
+    }
+
+    #[test]
+    fn a_cut_file_gives_only_whole_records(values in documents(), cut: prop::sample::Index) {
+        let text = serde_json::to_vec(&values).unwrap();
+        let mut read = Vec::new();
+        let mut json = reader(&text[..cut.index(text.len())], 16);
+        let error = json.records(|value| rebuild(value).map(|it| read.push(it))).unwrap_err();
+        prop_assert!(error.is_cut_short());
+        prop_assert!(values.starts_with(&read));
+    }
+
+    #[test]
+    fn the_buffer_size_never_changes_the_outcome(text in r#"[\[\]{}",:\\ a1]{0,30}"#) {
+        let outcome = |buffer| skip_all(text.as_bytes(), buffer).map_err(|it| it.to_string());
+        prop_assert_eq!(outcome(1), outcome(64));
+    }
+}
