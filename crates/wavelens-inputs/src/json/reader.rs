@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::cursor::Reason;
 use super::{Cursor, JsonError, JsonFault, MAX_RECORD_BYTES, Stop};
 use crate::FileError;
-use crate::stream::{Unzip, open_text};
+use crate::stream::{Reading, open_text};
 
 /// Small enough to stay in the processor's cache between being read and being parsed.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -30,8 +30,8 @@ pub struct JsonReader<'s> {
 
 impl<'s> JsonReader<'s> {
     /// Opens a plain or gzipped file.
-    pub fn open(path: &Path, unzip: Unzip) -> Result<Self, FileError> {
-        Ok(Self::new(path, open_text(path, unzip)?))
+    pub fn open(path: &Path, reading: &Reading) -> Result<Self, FileError> {
+        Ok(Self::new(path, open_text(path, reading)?))
     }
 
     /// Reads the text in `source`. `path` is for messages.

@@ -1,0 +1,168 @@
+//! The blocks that a page is built from. All of them take plain text and escape it.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use wavelens_core::Nanos;
+use wavelens_timeline::{Remark, millis, percent_of};
+
+use super::short_names::ShortNames;
+use crate::escape;
+use crate::table::Table;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Style {
+    /// Milliseconds and whole names, as the readers of frame digests know them.
+    Frames,
+    /// Each time in a unit that suits it, and names shortened.
+    Compact { name_width: usize },
+}
+
+pub(super) struct Page {
+    pub style: Style,
+    blocks: Vec<String>,
+    names: RefCell<ShortNames>,
+}
+
+impl Page {
+    pub fn render(style: Style, write: impl FnOnce(&mut Self)) -> String {
+        let mut page = Self { style, blocks: Vec::new(), names: RefCell::default() };
+        write(&mut page);
+        page.blocks.join("\n\n") + "\n"
+    }
+
+    /// A paragraph that starts in bold.
+    pub fn lead(&mut self, bold: &str, rest: &str) {
+        self.push(&format!("**{bold}**{}", escape::markdown(rest)));
+    }
+
+    pub fn paragraph(&mut self, text: &str) {
+        self.push(&escape::markdown(text));
+    }
+
+    /// Nothing at all if there are no items.
+    pub fn list(&mut self, bold: &str, rest: &str, items: Vec<String>) {
+        if !items.is_empty() {
+            self.lead(bold, rest);
+            let lines: Vec<_> =
+                items.iter().map(|it| format!("- {}", escape::markdown(it))).collect();
+            self.push(&lines.join("\n"));
+        }
+    }
+
+    /// Nothing at all if there are no rows.
+    pub fn section(&mut self, bold: &str, rest: &str, table: &Table) {
+        if !table.is_empty() {
+            self.lead(bold, rest);
+            self.table(table);
+        }
+    }
+
+    pub fn table(&mut self, table: &Table) {
+        self.push(table.to_markdown().trim_end());
+    }
+
+    /// No line may start with a backtick.
+    pub fn fence(&mut self, language: &str, lines: &[&str]) {
+        let lines: Vec<_> = lines.iter().map(|line| escape::terminal(line)).collect();
+        self.blocks.push(format!("```{language}\n{}\n```", lines.join("\n")));
+    }
+
+    pub fn warnings(&mut self, warnings: &[Remark]) {
+        self.list("Warnings", "", warnings.iter().map(|it| it.message.clone()).collect());
+    }
+
+    pub fn notes(&mut self, notes: &[Remark]) {
+        self.list("Notes", "", notes.iter().map(|it| it.message.clone()).collect());
+    }
+
+    fn push(&mut self, markdown: &str) {
+        self.blocks.push(free_inner_underscores(markdown));
+    }
+
+    pub fn name(&self, name: &str) -> String {
+        match self.style {
+            Style::Frames => name.into(),
+            Style::Compact { name_width } => self.names.borrow_mut().shorten(name, name_width),
+        }
+    }
+
+    /// A time, with its unit.
+    pub fn time(&self, time: Nanos) -> String {
+        let unit = if self.style == Style::Frames { " ms" } else { "" };
+        self.amount(millis(time)) + unit
+    }
+
+    /// A time where a frame digest's heading gives the unit.
+    pub fn amount(&self, ms: f64) -> String {
+        match ms.abs() {
+            _ if self.style == Style::Frames => format!("{ms:.1}"),
+            0.0 => "0".into(),
+            ..0.000_999_5 => format!("{:.0} ns", ms * 1e6),
+            ..0.999_95 => format!("{:.1} us", ms * 1e3),
+            ..10_000.0 => format!("{ms:.1} ms"),
+            _ => format!("{:.1} s", ms / 1e3),
+        }
+    }
+
+    /// A place in time.
+    pub fn at(&self, time: Nanos) -> String {
+        if self.style == Style::Frames {
+            format!("{:.0} ms", millis(time))
+        } else {
+            self.time(time)
+        }
+    }
+
+    /// What frames are called, alone and before a number.
+    pub fn frame_words(&self) -> (&'static str, &'static str) {
+        if self.style == Style::Frames { ("frame", "present") } else { ("step", "step") }
+    }
+}
+
+/// `part` as a whole percentage of `whole`.
+pub(super) fn share(part: Nanos, whole: Nanos) -> String {
+    format!("{:.0} %", percent_of(part, whole))
+}
+
+/// Says how many entries a heading's list leaves out, if any.
+pub(super) fn shown_of(shown: usize, all: usize, which: &str) -> Cow<'static, str> {
+    if shown == all {
+        return "".into();
+    }
+    format!("; the {shown} {which} of {all}, {} left out", all - shown).into()
+}
+
+/// An underscore between two letters or digits never starts emphasis, and kernel names are full
+/// of them. The page is also read unrendered, in a terminal.
+fn free_inner_underscores(markdown: &str) -> String {
+    let mut pieces = markdown.split("\\_");
+    let mut text = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let is_inner =
+            text.ends_with(char::is_alphanumeric) && piece.starts_with(char::is_alphanumeric);
+        text += if is_inner { "_" } else { "\\_" };
+        text += piece;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_harmless_underscores_go_unescaped() {
+        let text = Page::render(Style::Frames, |page| page.paragraph(r"a_b _c_ d__e f\_g"));
+        assert_eq!(text, "a_b \\_c\\_ d\\_\\_e f\\\\\\_g\n");
+    }
+
+    #[test]
+    fn units_suit_the_time() {
+        Page::render(Style::Compact { name_width: 9 }, |page| {
+            let times = [0, 999, 400_000, 999_960, -1_500_000, 12_300_000_000];
+            let expected = ["0", "999 ns", "400.0 us", "1.0 ms", "-1.5 ms", "12.3 s"];
+            assert_eq!(times.map(|time| page.time(Nanos(time))), expected);
+        });
+    }
+}

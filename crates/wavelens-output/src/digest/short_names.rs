@@ -1,0 +1,91 @@
+//! Shortens the names on a page and keeps them distinct. Kernel names run to thousands of
+//! characters, and often differ only deep inside a template argument.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Bound;
+
+use crate::escape;
+
+/// Dropped from a name that is too long, before anything is cut.
+const NOISE: [&str; 7] =
+    ["void ", "at::native::", "(anonymous namespace)::", "at::", "c10::", "std::", "detail::"];
+
+#[derive(Default)]
+pub(super) struct ShortNames {
+    given: HashMap<String, String>,
+    taken: HashSet<String>,
+    /// The names so far, without their noise.
+    plain: BTreeSet<String>,
+}
+
+impl ShortNames {
+    /// About `width` characters, the same each time for one name.
+    pub fn shorten(&mut self, name: &str, width: usize) -> String {
+        if let Some(short) = self.given.get(name) {
+            return short.clone();
+        }
+        let mut plain = name.to_owned();
+        if name.chars().count() > width {
+            plain = NOISE.iter().fold(plain, |text, noise| without(&text, noise));
+        }
+        let mut short = escape::shorten(&plain, width).into_owned();
+        if self.taken.contains(&short) && short != plain {
+            short = self.at_first_difference(&plain, width);
+        }
+        if self.taken.contains(&short) {
+            let mut numbered = (2..).map(|number| format!("{short} #{number}"));
+            short = numbered.find(|it| !self.taken.contains(it)).unwrap_or_default();
+        }
+        self.plain.insert(plain);
+        self.taken.insert(short.clone());
+        self.given.insert(name.into(), short.clone());
+        short
+    }
+
+    /// The start of `name`, then the part where it leaves the name most like it.
+    fn at_first_difference(&self, name: &str, width: usize) -> String {
+        let before =
+            self.plain.range::<str, _>((Bound::Unbounded, Bound::Included(name))).next_back();
+        let after = self.plain.range::<str, _>((Bound::Included(name), Bound::Unbounded)).next();
+        let shared =
+            |other: &String| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+        let difference = before.into_iter().chain(after).map(shared).max().unwrap_or(0);
+        let tail: String = name.chars().skip(difference.saturating_sub(width / 6)).collect();
+        format!("{}{}", escape::shorten(name, width / 2), escape::shorten(&tail, width / 2))
+    }
+}
+
+/// Removes `noise` wherever it starts a word, so that `Format::` keeps its `at::`.
+fn without(text: &str, noise: &str) -> String {
+    let mut pieces = text.split(noise);
+    let mut kept = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        if kept.ends_with(|it: char| it.is_alphanumeric() || it == '_') {
+            kept += noise;
+        }
+        kept += piece;
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_names_stay_distinct_where_they_differ() {
+        let mut names = ShortNames::default();
+        let mut short = |end: &str| {
+            names.shorten(
+                &format!("void at::native::elementwise<Float::Quad, std::array<{end}>>"),
+                24,
+            )
+        };
+        assert_eq!(short("add"), "elementwise<Float::Quad…");
+        assert_eq!(short("mul"), "elementwise…ray<mul>>");
+        assert_eq!(short("add"), "elementwise<Float::Quad…");
+        assert_eq!(names.shorten("void f()", 8), "void f()");
+        assert_eq!(names.shorten("f()", 8), "f()");
+        assert_eq!(names.shorten("void std::f()", 8), "f() #2");
+    }
+}

@@ -1,0 +1,164 @@
+//! Splits the GPUs' time into compute, communication, copies and idleness.
+
+use foldhash::HashMap;
+use wavelens_core::Nanos;
+
+use super::launches::LaunchIndex;
+use super::sums::{Longest, Union};
+use crate::event::OperationKind;
+use crate::names::NameId;
+use crate::remarks::{STREAM_OVERLAP, Tally};
+use crate::results::{DeviceTime, Gap, Gpu, GpuTime, GpuTotals, KernelTime, Ranked, percent_of};
+use crate::timeline::{Device, Operation, Timeline};
+
+/// `None` if there are no GPU operations. Gaps are placed from `origin`.
+pub(crate) fn analyse(
+    timeline: &Timeline,
+    origin: Nanos,
+    top: usize,
+    tally: &mut Tally,
+) -> Option<Gpu> {
+    timeline.devices.first()?;
+    let names = &timeline.names;
+    let launches = LaunchIndex::new(timeline);
+    let (mut time, mut idle_host, mut gaps) = (GpuTime::default(), Nanos(0), Longest::new(top));
+    let mut devices = Vec::new();
+    for device in &timeline.devices {
+        let own = split(device, |start, next| {
+            let length = next.span.start - start;
+            let host = launches.start(next).map(|launch| (launch - start).clamp(Nanos(0), length));
+            idle_host += host.unwrap_or_default();
+            gaps.offer(length, (start, device.label, next.name, host));
+        });
+        time.add(own);
+        devices.push(DeviceTime {
+            device: names[device.label].into(),
+            busy: own.busy,
+            idle: own.idle,
+        });
+        tally.add(STREAM_OVERLAP, overlaps_within_lanes(device));
+    }
+    let gap = |(length, (start, device, before, host)): (_, (Nanos, NameId, NameId, _))| {
+        let (device, before) = (names[device].into(), names[before].into());
+        Gap { length, at: start - origin, before, device, host }
+    };
+    let launch = launches.delays(timeline);
+    let [kernels, copies] = [false, true].map(|are_copies| by_name(timeline, are_copies));
+    Some(Gpu {
+        totals: GpuTotals::new(time, kernels, copies, top),
+        devices,
+        longest_gaps: gaps.into_ranked().map(gap).collect(),
+        launch,
+        idle_host: (launch.linked > 0).then_some(idle_host),
+        ops: launches.by_operator(timeline, top),
+    })
+}
+
+/// Also reports the start of each gap, with the operation that ends it.
+fn split(device: &Device, mut gap: impl FnMut(Nanos, &Operation)) -> GpuTime {
+    let [mut all, mut kernels, mut compute, mut comm, mut copy] = [Union::default(); 5];
+    let first_start = device.operations[0].span.start;
+    all.end = first_start;
+    for operation in &device.operations {
+        if all.end < operation.span.start {
+            gap(all.end, operation);
+        }
+        all.add(operation.span);
+        match operation.kind {
+            OperationKind::Compute => compute.add(operation.span),
+            OperationKind::Communication => comm.add(operation.span),
+            OperationKind::Copy => copy.add(operation.span),
+        }
+        if operation.kind != OperationKind::Copy {
+            kernels.add(operation.span);
+        }
+    }
+    let span = all.end - first_start;
+    GpuTime {
+        span,
+        busy: all.length,
+        idle: span - all.length,
+        compute: compute.length,
+        comm: comm.length,
+        copy: copy.length,
+        exposed_comm: kernels.length - compute.length,
+        exposed_copy: all.length - kernels.length,
+    }
+}
+
+/// A stream runs its kernels one after another, so an overlap is a fault of the timestamps.
+fn overlaps_within_lanes(device: &Device) -> usize {
+    let mut ends = HashMap::default();
+    let kernels = device.operations.iter().filter(|it| it.kind != OperationKind::Copy);
+    kernels
+        .filter(|it| ends.insert(it.lane, it.span.end).is_some_and(|end| end > it.span.start))
+        .count()
+}
+
+fn by_name(timeline: &Timeline, are_copies: bool) -> Vec<KernelTime> {
+    let mut sums: HashMap<NameId, KernelTime> = HashMap::default();
+    let wanted = timeline.operations().filter(|it| (it.kind == OperationKind::Copy) == are_copies);
+    for operation in wanted {
+        let length = operation.span.length();
+        sums.entry(operation.name).or_default().add(1, length, length);
+    }
+    sums.into_iter()
+        .map(|(name, sum)| KernelTime { name: timeline.names[name].into(), ..sum })
+        .collect()
+}
+
+impl KernelTime {
+    fn add(&mut self, calls: u64, total: Nanos, max: Nanos) {
+        self.calls += calls;
+        self.total += total;
+        self.max = self.max.max(max);
+    }
+}
+
+impl GpuTime {
+    fn add(&mut self, other: Self) {
+        self.span += other.span;
+        self.busy += other.busy;
+        self.idle += other.idle;
+        self.compute += other.compute;
+        self.comm += other.comm;
+        self.copy += other.copy;
+        self.exposed_comm += other.exposed_comm;
+        self.exposed_copy += other.exposed_copy;
+    }
+}
+
+impl GpuTotals {
+    fn new(time: GpuTime, kernels: Vec<KernelTime>, copies: Vec<KernelTime>, shown: usize) -> Self {
+        let ranked = |mut entries: Vec<KernelTime>| {
+            entries.sort_by(|a, b| b.total.cmp(&a.total).then_with(|| a.name.cmp(&b.name)));
+            Ranked { entries, shown }
+        };
+        let hidden_comm = time.comm - time.exposed_comm;
+        Self {
+            time,
+            busy_pct: percent_of(time.busy, time.span),
+            comm_overlap_pct: (time.comm.0 > 0).then(|| percent_of(hidden_comm, time.comm)),
+            kernel_calls: kernels.iter().map(|kernel| kernel.calls).sum(),
+            kernel_names: kernels.len(),
+            kernel_time: kernels.iter().map(|kernel| kernel.total).sum(),
+            kernels: ranked(kernels),
+            copies: ranked(copies),
+        }
+    }
+
+    /// The totals over all of `parts`, if there are any.
+    pub(crate) fn sum(parts: &[&Self]) -> Option<Self> {
+        let shown = parts.first()?.kernels.shown;
+        let mut time = GpuTime::default();
+        parts.iter().for_each(|part| time.add(part.time));
+        let merged = |list: fn(&Self) -> &Ranked<KernelTime>| {
+            let mut sums: HashMap<&str, KernelTime> = HashMap::default();
+            for entry in parts.iter().flat_map(|part| list(part).all()) {
+                sums.entry(&entry.name).or_default().add(entry.calls, entry.total, entry.max);
+            }
+            sums.into_iter().map(|(name, sum)| KernelTime { name: name.into(), ..sum }).collect()
+        };
+        Some(Self::new(time, merged(|it| &it.kernels), merged(|it| &it.copies), shown))
+    }
+}

@@ -1,0 +1,10 @@
+//! From a sorted [`Timeline`](crate::timeline::Timeline) to the parts of its digest. Each analysis
+//! is one sweep in nesting order.
+
+pub(crate) mod batches;
+pub(crate) mod frames;
+pub(crate) mod gpu;
+pub(crate) mod host;
+mod launches;
+pub(crate) mod slow_frames;
+mod sums;

@@ -1,0 +1,86 @@
+//! What makes an input unusable.
+
+use std::path::PathBuf;
+
+use wavelens_inputs::FileError;
+use wavelens_inputs::csv::CsvError;
+use wavelens_inputs::json::JsonError;
+
+const FORMATS: &str = "Chrome trace JSON (PyTorch, JAX), rocprofv3's kernel_trace.csv, \
+                       results.json, .db or .pftrace, or an .rpd file";
+
+/// Why there is no digest.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file or a database cannot be read.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// A JSON trace is damaged.
+    #[error(transparent)]
+    Json(#[from] JsonError),
+    /// A CSV trace is damaged.
+    #[error(transparent)]
+    Csv(#[from] CsvError),
+    /// The file is of another kind.
+    #[error("{}: at byte {offset}: not a timeline trace: {found}; give {FORMATS}", path.display())]
+    NotATrace {
+        /// The file.
+        path: PathBuf,
+        /// Where that became clear, in the unzipped bytes.
+        offset: u64,
+        /// What was found there.
+        found: &'static str,
+    },
+    /// A Perfetto trace is damaged.
+    #[error("{}: at byte {offset}: the Perfetto trace is damaged: {cause}", path.display())]
+    BadPacket {
+        /// The file.
+        path: PathBuf,
+        /// Where the packet starts, in the unzipped bytes.
+        offset: u64,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A line of a summary or stacks file cannot be used.
+    #[error("{}: line {line}: {cause}", path.display())]
+    BadLine {
+        /// The file.
+        path: PathBuf,
+        /// The line, counted from 1.
+        line: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// Nothing directly in the folder is a trace.
+    #[error("{}: no timeline trace directly in this folder; give {FORMATS}", path.display())]
+    NoTraces {
+        /// The folder.
+        path: PathBuf,
+    },
+    /// A thread was asked for that the trace lacks.
+    #[error("{}: no thread is labelled {label:?}; {}", path.display(), choices(known))]
+    UnknownThread {
+        /// The trace or the folder.
+        path: PathBuf,
+        /// What was asked for.
+        label: String,
+        /// The labels that there are.
+        known: Vec<String>,
+    },
+    /// Threads were asked for in a file of intervals.
+    #[error("{}: a file of intervals has no threads to choose from; drop --thread", path.display())]
+    ThreadsOfIntervals {
+        /// The file.
+        path: PathBuf,
+    },
+}
+
+fn choices(known: &[String]) -> String {
+    const SHOWN: usize = 12;
+    let shown: Vec<_> = known.iter().take(SHOWN).map(|label| format!("{label:?}")).collect();
+    match known.len() {
+        0 => "the trace has no host threads".into(),
+        1..=SHOWN => format!("choose from {}", shown.join(", ")),
+        all => format!("choose from {} and {} more", shown.join(", "), all - SHOWN),
+    }
+}

@@ -1,0 +1,51 @@
+//! Reads the small text files that go with a frame trace, a line at a time.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use serde_json::{Map, Value};
+use wavelens_inputs::AtPath;
+use wavelens_inputs::stream::{Reading, open_text};
+
+use crate::Error;
+use crate::remarks::{CUT_LINE, Tally};
+
+/// Hands over each line that is not blank, with its line end. An error of `each` gets its place.
+pub(crate) fn for_each_line(
+    path: &Path,
+    mut each: impl FnMut(&str) -> Result<(), String>,
+) -> Result<(), Error> {
+    let mut file = BufReader::new(open_text(path, &Reading::default())?);
+    let (mut line, mut bytes) = (0, Vec::new());
+    while file.read_until(b'\n', &mut bytes).at(path)? > 0 {
+        line += 1;
+        let text = String::from_utf8_lossy(&bytes);
+        let text = text.trim_start_matches('\u{feff}');
+        if !text.trim().is_empty() {
+            each(text).map_err(|cause| Error::BadLine { path: path.to_owned(), line, cause })?;
+        }
+        bytes.clear();
+    }
+    Ok(())
+}
+
+/// Hands over each line's JSON object, and its text. The program that appends these lines may have
+/// been stopped in the middle of the last.
+pub(crate) fn for_each_object(
+    path: &Path,
+    tally: &mut Tally,
+    mut each: impl FnMut(Map<String, Value>, &str) -> Result<(), String>,
+) -> Result<(), Error> {
+    for_each_line(path, |text| match serde_json::from_str(text) {
+        Ok(object) => each(object, text.trim()),
+        Err(error) if error.is_eof() && !text.ends_with('\n') => {
+            tally.count(CUT_LINE);
+            Ok(())
+        }
+        Err(error) => {
+            let cause = error.to_string();
+            let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+            Err(format!("each line must be one JSON object, but: {cause}"))
+        }
+    })
+}

@@ -1,0 +1,179 @@
+//! Decides which of a Chrome trace's slices are host time, which are GPU time and which neither.
+
+use std::mem;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{ChromeTrace, Key, RawTrack};
+use crate::event::{GpuOperation, Id, Lane, OperationKind, Thread, kernel_name};
+use crate::names::{NameId, Names};
+use crate::read::Format;
+use crate::read::pairing::pair;
+use crate::remarks::{BEGIN_END_IGNORED, PYTHON_SLICES, REPEATED_TIME, Tally};
+use crate::timeline::{Category, Slice, Timeline};
+
+/// What the names of its process and thread say about a track.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Host,
+    Gpu,
+    /// JAX shows a GPU's time again by module, operator and source line.
+    Derived,
+}
+
+impl ChromeTrace {
+    /// A summary line, a present or a folded counter makes this a frame trace.
+    pub fn resolve(
+        self,
+        has_summary: bool,
+        keep_python: bool,
+        tally: &mut Tally,
+    ) -> (Format, Timeline) {
+        let has_folded = self.tracks.iter().any(|track| track.folded_ms.is_some());
+        if has_summary || has_folded || !self.timeline.presents.is_empty() {
+            (Format::Frames, self.into_frames(tally))
+        } else {
+            (Format::Chrome, self.into_timeline(keep_python, tally))
+        }
+    }
+
+    /// As a frame trace: every complete slice is a host slice, and threads go by `tid` alone.
+    fn into_frames(mut self, tally: &mut Tally) -> Timeline {
+        self.tracks.sort_by_key(|track| track.name);
+        let names: HashMap<Key, NameId> =
+            self.tracks.iter().filter_map(|it| Some((it.ids.1, it.name?.1))).collect();
+        let mut timeline = self.timeline;
+        for RawTrack { ids: (_, tid), mut slices, edges, folded_ms, .. } in self.tracks {
+            tally.add(BEGIN_END_IGNORED, edges.len());
+            let name = names.get(&tid).map(|&name| timeline.names[name].to_owned());
+            let track = timeline.track(&Thread { pid: None, tid: id(tid, &timeline.names), name });
+            if slices.len() > track.slices.len() {
+                mem::swap(&mut slices, &mut track.slices);
+            }
+            track.slices.append(&mut slices);
+            if let Some(more) = folded_ms {
+                *track.folded_ms.get_or_insert(0.0) += more;
+            }
+        }
+        timeline
+    }
+
+    /// As the trace of a program that may use GPUs.
+    fn into_timeline(mut self, keep_python: bool, tally: &mut Tally) -> Timeline {
+        self.pair_edges(tally);
+        let mut devices = Devices::default();
+        for mut track in mem::take(&mut self.tracks) {
+            let place = self.place(&track);
+            let (mut repeats, mut python) = (0, 0);
+            track.slices.retain(|slice| {
+                match (slice.category, place) {
+                    (Category::Repeat, _) => repeats += 1,
+                    (Category::Python, _) if !keep_python => python += 1,
+                    (Category::Kernel | Category::Copy, _) | (_, Place::Gpu) => {
+                        devices.add(&mut self, track.ids, place, slice);
+                    }
+                    (_, Place::Derived) => repeats += 1,
+                    (_, Place::Host) => return true,
+                }
+                false
+            });
+            tally.add(REPEATED_TIME, repeats);
+            tally.add(PYTHON_SLICES, python);
+            track.slices.shrink_to_fit();
+            let names = &self.timeline.names;
+            let thread = Thread {
+                pid: Some(id(track.ids.0, names)),
+                tid: id(track.ids.1, names),
+                name: track.name.map(|(_, name)| names[name].to_owned()),
+            };
+            self.timeline.track(&thread).slices = track.slices;
+        }
+        self.timeline
+    }
+
+    fn pair_edges(&mut self, tally: &mut Tally) {
+        let ends = self.tracks.iter().flat_map(|it| it.slices.iter().map(|slice| slice.span.end));
+        let edges = self.tracks.iter().flat_map(|it| it.edges.iter().map(|edge| edge.at));
+        let Some(latest) = edges.max().and_then(|edge| ends.chain([edge]).max()) else { return };
+        for RawTrack { slices, edges, .. } in &mut self.tracks {
+            pair(mem::take(edges), latest, tally, |begin, span| {
+                slices.push(Slice { span, ..begin })
+            });
+        }
+    }
+
+    fn process_name(&self, pid: Key) -> &str {
+        self.process_names.get(&pid).map_or("", |&name| &self.timeline.names[name])
+    }
+
+    fn place(&self, track: &RawTrack) -> Place {
+        let process = self.process_name(track.ids.0);
+        let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
+        let is_stream =
+            track.name.is_some_and(|it| self.timeline.names[it.1].starts_with("Stream"));
+        match process.contains("/device:GPU:") {
+            true if is_stream => Place::Gpu,
+            true => Place::Derived,
+            false if process.strip_prefix("GPU").is_some_and(is_digits) => Place::Gpu,
+            false => Place::Host,
+        }
+    }
+}
+
+/// Remembers the label of each device, and the plain name and kind of each operation.
+#[derive(Default)]
+struct Devices {
+    labels: HashMap<Key, String>,
+    taken: HashSet<String>,
+    kinds: HashMap<NameId, (String, OperationKind)>,
+}
+
+impl Devices {
+    fn add(
+        &mut self,
+        trace: &mut ChromeTrace,
+        (pid, tid): (Key, Key),
+        place: Place,
+        slice: &Slice,
+    ) {
+        let names = &trace.timeline.names;
+        let device = self.labels.entry(pid).or_insert_with(|| {
+            let mut label = match place {
+                Place::Host => format!("GPU {}", id(pid, names)),
+                Place::Gpu | Place::Derived => trace.process_name(pid).to_owned(),
+            };
+            while !self.taken.insert(label.clone()) {
+                label += &format!(" (pid {})", id(pid, names));
+            }
+            label
+        });
+        let (name, kind) = self.kinds.entry(slice.name).or_insert_with(|| {
+            let name = kernel_name(&names[slice.name]);
+            (name.to_owned(), OperationKind::of(name))
+        });
+        let stream = match tid {
+            Key::Number(number) => number,
+            // Older PyTorch writes `stream 7`.
+            Key::Text(text) => {
+                let digits = names[text].trim_start_matches(|it: char| !it.is_ascii_digit());
+                digits.parse().unwrap_or(-1 - i64::from(text.0))
+            }
+        };
+        let operation = GpuOperation {
+            device,
+            lane: Lane { queue: None, stream: Some(stream) },
+            name,
+            kind: if slice.category == Category::Copy { OperationKind::Copy } else { *kind },
+            span: slice.span,
+            correlation: slice.correlation,
+        };
+        trace.timeline.add_operation(operation, slice.order);
+    }
+}
+
+fn id(key: Key, names: &Names) -> Id {
+    match key {
+        Key::Number(number) => Id::Number(number),
+        Key::Text(name) => Id::Text(names[name].to_owned()),
+    }
+}

@@ -1,0 +1,152 @@
+//! Where the GPUs' time went.
+
+use serde::Serialize;
+use wavelens_core::Nanos;
+
+use super::{Ranked, as_ms, as_optional_ms};
+
+/// What the GPUs of one trace did. Nothing here is clipped to the window.
+#[derive(Clone, Debug, Serialize)]
+pub struct Gpu {
+    /// Times and kernels over all devices.
+    #[serde(flatten)]
+    pub totals: GpuTotals,
+    /// Each device, in the order of their first operations.
+    pub devices: Vec<DeviceTime>,
+    /// The longest idle stretches.
+    pub longest_gaps: Vec<Gap>,
+    /// How operations relate to their launches.
+    pub launch: Launches,
+    /// The idle time that passed before the host began to launch the operation that ended it;
+    /// not known if no operation has a launch.
+    #[serde(rename = "idle_host_ms", serialize_with = "as_optional_ms")]
+    pub idle_host: Option<Nanos>,
+    /// GPU time by the PyTorch operator that launched it.
+    pub ops: Ranked<OperatorTime>,
+}
+
+/// The figures that add up over devices and over ranks.
+#[derive(Clone, Debug, Serialize)]
+pub struct GpuTotals {
+    /// The split of the time.
+    #[serde(flatten)]
+    pub time: GpuTime,
+    /// Busy time as a share of the span.
+    pub busy_pct: f64,
+    /// The share of communication that compute hides, if there is any communication.
+    pub comm_overlap_pct: Option<f64>,
+    /// How many operations are not copies.
+    pub kernel_calls: u64,
+    /// How many names those have.
+    pub kernel_names: usize,
+    /// The sum of their durations.
+    #[serde(rename = "kernel_ms", serialize_with = "as_ms")]
+    pub kernel_time: Nanos,
+    /// Operations that are not copies, by name.
+    pub kernels: Ranked<KernelTime>,
+    /// Copies, by name.
+    pub copies: Ranked<KernelTime>,
+}
+
+/// Unions over the streams of each device, summed over devices. Compute, the two exposed times
+/// and idle add up to the span.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct GpuTime {
+    /// From the first start to the last end.
+    #[serde(rename = "span_ms", serialize_with = "as_ms")]
+    pub span: Nanos,
+    /// With any operation running.
+    #[serde(rename = "busy_ms", serialize_with = "as_ms")]
+    pub busy: Nanos,
+    /// With none running.
+    #[serde(rename = "idle_ms", serialize_with = "as_ms")]
+    pub idle: Nanos,
+    /// With a compute kernel running.
+    #[serde(rename = "compute_ms", serialize_with = "as_ms")]
+    pub compute: Nanos,
+    /// With a communication kernel running.
+    #[serde(rename = "comm_ms", serialize_with = "as_ms")]
+    pub comm: Nanos,
+    /// With a copy running.
+    #[serde(rename = "memcpy_ms", serialize_with = "as_ms")]
+    pub copy: Nanos,
+    /// With communication but no compute.
+    #[serde(rename = "exposed_comm_ms", serialize_with = "as_ms")]
+    pub exposed_comm: Nanos,
+    /// With nothing but copies.
+    #[serde(rename = "exposed_memcpy_ms", serialize_with = "as_ms")]
+    pub exposed_copy: Nanos,
+}
+
+/// All the GPU operations with one name.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct KernelTime {
+    /// The whole name.
+    pub name: String,
+    /// How many there were.
+    pub calls: u64,
+    /// The sum of their durations.
+    #[serde(rename = "total_ms", serialize_with = "as_ms")]
+    pub total: Nanos,
+    /// The longest of them.
+    #[serde(rename = "max_ms", serialize_with = "as_ms")]
+    pub max: Nanos,
+}
+
+/// All the GPU operations launched directly by operators with one name.
+#[derive(Clone, Debug, Serialize)]
+pub struct OperatorTime {
+    /// The operator, such as `aten::mm`.
+    pub name: String,
+    /// How many GPU operations there were.
+    pub calls: u64,
+    /// The sum of their durations.
+    #[serde(rename = "total_ms", serialize_with = "as_ms")]
+    pub total: Nanos,
+}
+
+/// One GPU, from its first start to its last end.
+#[derive(Clone, Debug, Serialize)]
+pub struct DeviceTime {
+    /// Its label.
+    pub device: String,
+    /// With any operation running.
+    #[serde(rename = "busy_ms", serialize_with = "as_ms")]
+    pub busy: Nanos,
+    /// With none running.
+    #[serde(rename = "idle_ms", serialize_with = "as_ms")]
+    pub idle: Nanos,
+}
+
+/// One idle stretch of one device.
+#[derive(Clone, Debug, Serialize)]
+pub struct Gap {
+    /// How long it lasted.
+    #[serde(rename = "ms", serialize_with = "as_ms")]
+    pub length: Nanos,
+    /// When it started.
+    #[serde(rename = "at_ms", serialize_with = "as_ms")]
+    pub at: Nanos,
+    /// The operation that ended it.
+    pub before: String,
+    /// The device's label.
+    pub device: String,
+    /// How much of it had passed when that operation's launch began, if it has one.
+    #[serde(rename = "host_ms", serialize_with = "as_optional_ms")]
+    pub host: Option<Nanos>,
+}
+
+/// An operation's launch is the first host slice with its correlation id.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Launches {
+    /// Operations with a launch.
+    pub linked: usize,
+    /// Operations without one, such as those launched before the capture.
+    pub unlinked: usize,
+    /// The median time from the start of a launch to the start of its operation.
+    #[serde(rename = "delay_p50_ms", serialize_with = "as_optional_ms")]
+    pub delay_p50: Option<Nanos>,
+    /// The longest such time.
+    #[serde(rename = "delay_max_ms", serialize_with = "as_optional_ms")]
+    pub delay_max: Option<Nanos>,
+}

@@ -1,0 +1,148 @@
+//! One trace, from its file to its digest.
+
+use std::collections::BTreeSet;
+use std::mem;
+use std::path::Path;
+
+use wavelens_inputs::stream::Reading;
+
+use crate::analysis::frames::Frames;
+use crate::analysis::{batches, gpu, host, slow_frames};
+use crate::read::{Outcome, read};
+use crate::remarks::Tally;
+use crate::timeline::Timeline;
+use crate::{Error, Format, Options, Remarks, Sink, Summary, TraceDigest, stacks, summary};
+
+const STEP_PREFIX: &str = "ProfilerStep#";
+
+/// Digests the trace at `path`.
+pub fn digest_trace(path: &Path, options: &Options) -> Result<TraceDigest, Error> {
+    let stacks = stacks::digest(options)?;
+    let trace = Trace::load(path, options, &options.start_reading(&[path]))?;
+    check_threads(path, options, trace.labels())?;
+    Ok(TraceDigest { stacks, ..trace.digest(options) })
+}
+
+/// Hands every host slice and GPU operation at `path` to `sink`, step markers included. Of the
+/// options only `python` and `summary` matter.
+///
+/// Rows of CSV files and databases pass straight through. JSON and Perfetto traces are first read
+/// to the end, at under 150 bytes an event, because what comes late in them explains what came early.
+pub fn stream(
+    path: &Path,
+    options: &Options,
+    sink: &mut dyn Sink,
+) -> Result<(Format, Remarks), Error> {
+    let mut tally = Tally::default();
+    let format = match read(path, &options.start_reading(&[path]), sink, &mut tally)? {
+        Outcome::Fed(format) => format,
+        Outcome::Chrome(chrome) => {
+            let summary = summary::find(path, options, &mut tally)?;
+            let (format, timeline) = chrome.resolve(summary.is_some(), options.python, &mut tally);
+            timeline.feed(sink);
+            format
+        }
+    };
+    Ok((format, tally.into_remarks()))
+}
+
+/// Fails if a thread was asked for that has none of the labels in `known`.
+pub(crate) fn check_threads(
+    path: &Path,
+    options: &Options,
+    known: BTreeSet<String>,
+) -> Result<(), Error> {
+    let Some(label) = options.threads.iter().find(|label| !known.contains(*label)) else {
+        return Ok(());
+    };
+    let (path, label, known) = (path.to_owned(), label.clone(), known.into_iter().collect());
+    Err(Error::UnknownThread { path, label, known })
+}
+
+/// A trace that has been read and sorted.
+pub(crate) struct Trace {
+    pub format: Format,
+    pub timeline: Timeline,
+    pub summary: Option<Summary>,
+    pub tally: Tally,
+}
+
+impl Trace {
+    pub fn load(path: &Path, options: &Options, reading: &Reading) -> Result<Self, Error> {
+        let (mut timeline, mut tally) = (Timeline::default(), Tally::default());
+        let outcome = read(path, reading, &mut timeline, &mut tally)?;
+        let summary = summary::find(path, options, &mut tally)?;
+        let (format, mut timeline) = match outcome {
+            Outcome::Fed(format) => (format, timeline),
+            Outcome::Chrome(chrome) => {
+                chrome.resolve(summary.is_some(), options.python, &mut tally)
+            }
+        };
+        timeline.sort();
+        Ok(Self { format, timeline, summary: summary.filter(|_| format == Format::Frames), tally })
+    }
+
+    /// The labels of the host threads. A frame trace may name a thread that stayed quiet.
+    pub fn labels(&self) -> BTreeSet<String> {
+        let tracks = self.timeline.tracks.iter();
+        let tracks = tracks.filter(|it| self.format == Format::Frames || !it.slices.is_empty());
+        tracks.map(|track| track.thread.label()).collect()
+    }
+
+    pub fn digest(self, options: &Options) -> TraceDigest {
+        let Self { format, mut timeline, summary, mut tally } = self;
+        let is_frames = format == Format::Frames;
+        let frames = if is_frames {
+            let end = summary.as_ref().and_then(Summary::window_end);
+            Frames::between(mem::take(&mut timeline.presents), end)
+        } else {
+            let prefix = options.step.as_deref().unwrap_or(STEP_PREFIX);
+            Frames::from_markers(&mut timeline, prefix, &mut tally)
+        };
+        // Before threads are dropped: any of them may have launched an operation.
+        let gpu = gpu::analyse(&timeline, frames.origin, options.top, &mut tally);
+        let wanted: BTreeSet<String> = options.threads.iter().cloned().collect();
+        timeline.tracks.retain(|it| wanted.is_empty() || wanted.contains(&it.thread.label()));
+
+        let is_wait = if is_frames { host::says_wait } else { host::blocks_host };
+        let host = host::analyse(&timeline, &frames, is_wait, options.top, &mut tally);
+        let mut slowest_frames = slow_frames::analyse(&timeline, &frames, options.frames);
+        let mut largest_gpu_batches = None;
+        if is_frames {
+            slowest_frames.iter_mut().for_each(|frame| frame.gpu_busy = None);
+            largest_gpu_batches = batches::analyse(&timeline, &frames, options.frames);
+        }
+        let mut digest = TraceDigest {
+            format,
+            summary,
+            frames: frames.spans.len(),
+            window: frames.window_length(),
+            frame_lengths: frames.percentiles(),
+            slowest_frames,
+            threads: host.threads,
+            top_slices_ms_per_frame: host.top_slices,
+            top_self_ms_per_frame: host.top_self,
+            longest_waits: host.longest_waits,
+            largest_gpu_batches,
+            stacks: None,
+            thread_filter: wanted.into_iter().collect(),
+            gpu,
+            remarks: tally.into_remarks(),
+        };
+        note_unused_options(&mut digest, options);
+        digest
+    }
+}
+
+fn note_unused_options(digest: &mut TraceDigest, options: &Options) {
+    if options.summary.is_some() && digest.summary.is_none() {
+        digest.remarks.note("no_summary", 1, "no line of --summary names this trace".into());
+    }
+    let Some(prefix) = &options.step else { return };
+    if digest.format == Format::Frames {
+        digest.remarks.note("no_steps", 1, "--step does not apply to a frame trace".into());
+    } else if digest.frames == 0 {
+        let message = format!("no host slice starts with {prefix:?}, so there are no steps");
+        digest.remarks.note("no_steps", 1, message);
+    }
+}

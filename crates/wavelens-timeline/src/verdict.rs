@@ -1,0 +1,81 @@
+//! What limits a run, in a word.
+
+use wavelens_core::Nanos;
+
+use crate::{GpuTime, RanksDigest, TraceDigest, percent_of};
+
+/// A loss must take this share of the GPU's span to be the verdict.
+const LOSS_PCT: f64 = 25.0;
+/// A late rank must cost the others this share of their spans.
+const LATE_PCT: f64 = 5.0;
+
+/// What to look at first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Compute kernels fill the GPU's time.
+    ComputeBound,
+    /// The GPU idles, mostly before the host has launched its next operation.
+    HostBound,
+    /// The GPU idles, and the launches do not explain it or were not recorded.
+    Idle,
+    /// Communication runs with no compute beside it.
+    CommunicationExposed,
+    /// Copies run with nothing beside them.
+    CopyBound,
+    /// This rank keeps the others waiting in collectives.
+    LateRank(u64),
+}
+
+impl Verdict {
+    /// The largest loss if it takes a quarter of the span, or if compute has less than half.
+    fn of(time: &GpuTime, idle_host: Nanos) -> Self {
+        let idle =
+            if percent_of(idle_host, time.idle) >= 50.0 { Self::HostBound } else { Self::Idle };
+        let losses = [
+            (time.exposed_copy, Self::CopyBound),
+            (time.exposed_comm, Self::CommunicationExposed),
+            (time.idle, idle),
+        ];
+        let matters = |loss: Nanos| {
+            loss.0 > 0
+                && (percent_of(loss, time.span) >= LOSS_PCT
+                    || percent_of(time.compute, time.span) < 50.0)
+        };
+        let largest = losses.into_iter().filter(|it| matters(it.0)).max_by_key(|it| it.0);
+        largest.map_or(Self::ComputeBound, |(_, verdict)| verdict)
+    }
+}
+
+impl TraceDigest {
+    /// `None` without GPU operations.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let gpu = self.gpu.as_ref()?;
+        Some(Verdict::of(&gpu.totals.time, gpu.idle_host.unwrap_or_default()))
+    }
+}
+
+impl RanksDigest {
+    /// `None` without GPU operations.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let time = &self.gpu.as_ref()?.time;
+        Some(
+            self.late_rank(time).unwrap_or(Verdict::of(time, self.idle_host().unwrap_or_default())),
+        )
+    }
+
+    /// [`Gpu::idle_host`](crate::Gpu::idle_host), over the ranks that know it.
+    pub fn idle_host(&self) -> Option<Nanos> {
+        self.ranks.iter().filter_map(|it| it.digest.gpu.as_ref()?.idle_host).reduce(|a, b| a + b)
+    }
+
+    /// Some rank always comes last. It is late only if it costs much, and twice what any other does.
+    fn late_rank(&self, time: &GpuTime) -> Option<Verdict> {
+        let mut by_cost: Vec<_> = self.ranks.iter().collect();
+        by_cost.sort_by_key(|rank| rank.comm_caused);
+        let [.., next, worst] = by_cost[..] else { return None };
+        let others_span = time.span - worst.digest.gpu.as_ref()?.totals.time.span;
+        let stands_out = worst.comm_caused >= next.comm_caused + next.comm_caused;
+        (stands_out && percent_of(worst.comm_caused, others_span) >= LATE_PCT)
+            .then_some(Verdict::LateRank(worst.rank))
+    }
+}

@@ -1,0 +1,93 @@
+//! `wavelens digest`: a timeline trace as one page.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::builder::NonEmptyStringValueParser;
+use indicatif::ProgressBar;
+use wavelens_inputs::stream::Progress;
+use wavelens_output::{digest, json};
+use wavelens_timeline::Options;
+
+use crate::console::Console;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A trace (Chrome JSON; rocprofv3's kernel_trace.csv, results.json, .db or .pftrace; .rpd), a
+    /// folder with one for each rank, or a .jsonl file of intervals
+    path: PathBuf,
+
+    /// How to print the digest
+    #[arg(long, value_enum, default_value_t = Format::Markdown)]
+    format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+
+    /// List at most N kernels, operators, gaps, slices and waits
+    #[arg(long, value_name = "N", default_value_t = Options::default().top)]
+    top: usize,
+
+    /// List at most N of the slowest frames and of the longest GPU batches
+    #[arg(long, value_name = "N", default_value_t = Options::default().frames)]
+    frames: usize,
+
+    /// Keep only the host threads with this label; may be repeated
+    #[arg(long, value_name = "NAME")]
+    thread: Vec<String>,
+
+    /// Slices or ROCTx ranges whose names start with PREFIX are the steps [default: ProfilerStep#]
+    #[arg(long, value_name = "PREFIX", value_parser = NonEmptyStringValueParser::new())]
+    step: Option<String>,
+
+    /// Count PyTorch's slices for Python calls too
+    #[arg(long)]
+    python: bool,
+
+    /// A frame trace's summary lines [default: aps5-summary.jsonl beside the trace]
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+
+    /// Collapsed stacks (`root;...;leaf COUNT`) to digest as well
+    #[arg(long, value_name = "FILE")]
+    stacks: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "text")]
+    Markdown,
+    Json,
+}
+
+#[derive(Debug)]
+struct Bar(ProgressBar);
+
+impl Progress for Bar {
+    fn expect(&self, bytes: u64) {
+        self.0.inc_length(bytes);
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.0.inc(bytes);
+    }
+}
+
+pub fn run(args: Args, console: &mut Console) -> anyhow::Result<()> {
+    let Args { path, format, json, top, frames, thread, step, python, summary, stacks } = args;
+    let bar = console.progress("reading", 0);
+    let progress: Option<Arc<dyn Progress>> = Some(Arc::new(Bar(bar.clone())));
+    let options = Options { top, frames, threads: thread, summary, stacks, step, python, progress };
+    let result = wavelens_timeline::digest(&path, &options);
+    bar.finish_and_clear();
+    let result = result?;
+    if json || format == Format::Json {
+        json::write(console.out(), &result)?;
+        // The page shows these itself; in JSON a person would miss them.
+        console.notes(&result.remarks().to_notes());
+    } else {
+        console.out().write_all(digest::markdown(&result, &options).as_bytes())?;
+    }
+    Ok(())
+}
