@@ -8,6 +8,7 @@
 //! assert_eq!(table.to_markdown(), "| kernel | calls |\n|---|--:|\n| a\\|b | 12 |\n");
 //! ```
 
+pub mod counters;
 pub mod digest;
 pub mod escape;
 pub mod json;

@@ -56,11 +56,10 @@ pub(super) fn decimal(cell: &[u8], separator: u8) -> Result<Option<Decimal>, Fau
     if value.abs() >= i64::MAX as f64 {
         return Err(Fault::TooLarge);
     }
-    let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
-    match whole.parse() {
-        Ok(whole) if !text.contains(['e', 'E']) => {
-            let fraction = fraction.parse().unwrap_or(0.0_f64).copysign(value);
-            Ok(Some(Decimal { whole, fraction }))
+    match text.split_once('.').map_or(&*text, |(whole, _)| whole).parse() {
+        // A fraction was printed from a float, and the float is the truth: ….8 may stand for ….75.
+        Ok(whole) if value.fract() == 0.0 && !text.contains(['e', 'E']) => {
+            Ok(Some(Decimal { whole, fraction: 0.0 }))
         }
         _ if is_rounded(&text, value) => Err(Fault::Rounded),
         _ => Ok(Some(Decimal { whole: value as i64, fraction: value.fract() })),

@@ -1,11 +1,15 @@
 //! One module for each command: its flags, and the call that runs it.
 
+mod counters;
 mod digest;
 
 use crate::console::Console;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Turn hardware counters (rocprof-compute, rocprofv3 --pmc) into metrics and a roofline
+    #[command(visible_alias = "analyze")]
+    Counters(Box<counters::Flags>),
     /// Turn a timeline trace (PyTorch, JAX, rocprofv3, rpd, frames) into one page
     Digest(digest::Args),
 }
@@ -13,6 +17,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
         match self {
+            Self::Counters(flags) => counters::run(&flags, console),
             Self::Digest(args) => digest::run(args, console),
         }
     }

@@ -1,0 +1,150 @@
+//! Which metrics are wanted, and per what.
+
+use std::collections::HashSet;
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use crate::catalogue::{Cell, Columns, custom_metrics, raw_counters};
+use crate::select::keep;
+use crate::{Catalogue, CustomMetric, Error, Metric, Workload};
+
+/// What counts are divided by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Normalization {
+    /// The number of dispatches.
+    #[default]
+    PerKernel,
+    /// The number of waves.
+    PerWave,
+    /// The cycles in which the GPU was busy.
+    PerCycle,
+    /// The duration in seconds.
+    PerSecond,
+}
+
+impl Normalization {
+    /// How a unit ends: `per wave`.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::PerKernel => "per kernel",
+            Self::PerWave => "per wave",
+            Self::PerCycle => "per cycle",
+            Self::PerSecond => "per second",
+        }
+    }
+}
+
+impl FromStr for Normalization {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let all = [Self::PerKernel, Self::PerWave, Self::PerCycle, Self::PerSecond];
+        let named = all.into_iter().find(|unit| unit.words() == text.replace(['_', '-'], " "));
+        named.ok_or("write per_kernel, per_wave, per_cycle or per_second")
+    }
+}
+
+/// The metrics to evaluate. The default is the whole catalogue, per kernel.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Panels (`17`, `l2`), tables (`17.2`), metrics (`17.2.4`, `l2.hit_rate`), counters
+    /// (`SQ_WAVES`) or all counters (`raw`). Empty means the whole catalogue.
+    pub blocks: Vec<String>,
+    /// Whether a block that matches nothing is passed over rather than an error.
+    pub allows_unknown: bool,
+    /// Formulas of the user's own, which form the panel `custom`.
+    pub custom: Vec<CustomMetric>,
+    /// What counts are divided by.
+    pub normalization: Normalization,
+}
+
+impl Request {
+    /// The metrics with these keys. Those that the architecture lacks read as [`crate::Value::Undefined`].
+    pub fn metrics<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
+        let blocks = keys.into_iter().map(str::to_owned).collect();
+        Self { blocks, allows_unknown: true, ..Self::default() }
+    }
+
+    pub(super) fn choose(
+        &self,
+        workload: &Workload,
+        catalogue: &Catalogue,
+    ) -> Result<Vec<Metric>, Error> {
+        let mut metrics = self.candidates(workload, catalogue);
+        if self.allows_unknown && !self.blocks.is_empty() {
+            metrics.retain(|metric| self.blocks.iter().any(|block| metric.is_in(block)));
+        } else if let Some(block) = keep(&mut metrics, &self.blocks, |block, m| m.is_in(block)) {
+            return Err(Error::NoMatch {
+                path: workload.path.clone(),
+                wanted: format!("panel, table or metric is called {block:?}"),
+                available: "--list-metrics lists them".into(),
+            });
+        }
+        let is_custom = |metric: &Metric| metric.is_in("custom");
+        metrics.retain(|metric| !is_custom(metric));
+        metrics.extend(custom_metrics(&self.custom));
+        // A key stands for one row, however often its metric is listed.
+        let mut seen = HashSet::new();
+        metrics.retain(|metric| {
+            let by_key = |block: &&String| {
+                metric.key.as_ref().is_some_and(|k| k.eq_ignore_ascii_case(block))
+            };
+            let by_place = self.blocks.iter().any(|block| !by_key(&block) && metric.is_in(block));
+            self.blocks.is_empty() || seen.insert(metric.key.clone()) || by_place
+        });
+        Ok(metrics)
+    }
+
+    /// Everything that could be asked for, fitted to `workload`.
+    pub(super) fn candidates(&self, workload: &Workload, catalogue: &Catalogue) -> Vec<Metric> {
+        let channels = workload.collected_channels().max(1);
+        let mut metrics = Vec::new();
+        for table in
+            catalogue.metrics.chunk_by(|a, b| (a.id.panel, a.id.table) == (b.id.panel, b.id.table))
+        {
+            if table[0].is_per_channel {
+                metrics.extend((0..channels).map(|channel| for_channel(table, channel)));
+            } else {
+                metrics.extend(table.iter().map(|metric| with_known_peak(metric, workload)));
+            }
+        }
+        for metric in metrics.iter_mut().filter(|metric| metric.is_normalized) {
+            metric.unit = format!("{} {}", metric.unit, self.normalization.words()).trim().into();
+        }
+        if catalogue.has_only_times || !self.blocks.is_empty() {
+            metrics.extend(raw_counters(workload));
+        }
+        metrics.extend(custom_metrics(&self.custom));
+        metrics
+    }
+}
+
+/// The row of one channel. Where a table has several metrics, each becomes one of its values.
+fn for_channel(table: &[Metric], channel: usize) -> Metric {
+    let mut row =
+        Metric { name: format!("Channel {channel}"), channel: Some(channel), ..table[0].clone() };
+    row.id.row = channel;
+    row.key = row.key.map(|key| format!("{key}[{channel}]"));
+    if table.len() > 1 {
+        let cell = |metric: &Metric| Cell::new(&metric.name, metric.cells[0].formula.clone());
+        row.cells = table.iter().map(cell).collect();
+        row.description =
+            table.iter().map(|m| &*m.description).collect::<Vec<_>>().join(" ").into();
+        row.definition = None;
+    }
+    row
+}
+
+/// Without `roofline.csv`, the roofline's rates stand beside their theoretical peaks.
+fn with_known_peak(metric: &Metric, workload: &Workload) -> Metric {
+    let wants_measured = metric.position(&["Peak (Empirical)"]).is_some();
+    match &metric.definition {
+        Some(definition) if wants_measured && workload.measured_peaks.is_empty() => {
+            let peak = metric.theoretical_peak.as_ref();
+            metric.clone().define(definition.clone(), Columns::TheoreticalPeak, peak)
+        }
+        _ => metric.clone(),
+    }
+}

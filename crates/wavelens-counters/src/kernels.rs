@@ -1,0 +1,90 @@
+//! The kernel table: dispatches grouped by name, the longest in total first.
+
+use serde::Serialize;
+
+use crate::formula::quantile;
+use crate::{Dispatch, Launch, Rows, Workload};
+
+/// How long a kernel's dispatches ran.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Durations {
+    /// All of them together.
+    pub sum_ns: f64,
+    /// Their mean.
+    pub mean_ns: f64,
+    /// Their median.
+    pub median_ns: f64,
+    /// The shortest.
+    pub min_ns: f64,
+    /// The longest.
+    pub max_ns: f64,
+}
+
+/// The dispatches that share a name.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Kernel {
+    /// Its rank by total duration, from 0.
+    pub id: usize,
+    /// Its full name.
+    pub name: String,
+    /// Its dispatches.
+    #[serde(rename = "dispatches")]
+    pub rows: Rows,
+    /// `None` if no dispatch has timestamps.
+    pub durations: Option<Durations>,
+    /// Its share of the duration of all kernels in the table.
+    pub percent: Option<f64>,
+    /// The launch of its longest dispatch.
+    pub launch: Launch,
+    /// Whether other dispatches were launched differently.
+    pub launch_varies: bool,
+}
+
+impl Kernel {
+    fn new(workload: &Workload, rows: Vec<usize>) -> Option<Self> {
+        let dispatches = || rows.iter().map(|&row| &workload.dispatches()[row]);
+        let duration = |dispatch: &Dispatch| dispatch.duration_ns.unwrap_or(0.0);
+        let longest = dispatches().max_by(|a, b| duration(a).total_cmp(&duration(b)))?;
+        Some(Self {
+            id: 0,
+            name: workload.kernel_name(longest).to_owned(),
+            durations: Durations::of(dispatches().filter_map(|d| d.duration_ns).collect()),
+            percent: None,
+            launch: longest.launch,
+            launch_varies: dispatches().any(|dispatch| dispatch.launch != longest.launch),
+            rows: Rows(rows),
+        })
+    }
+
+    fn sum_ns(&self) -> f64 {
+        self.durations.map_or(0.0, |durations| durations.sum_ns)
+    }
+}
+
+impl Durations {
+    fn of(mut durations: Vec<f64>) -> Option<Self> {
+        let sum_ns = durations.iter().sum();
+        Some(Self {
+            sum_ns,
+            mean_ns: sum_ns / durations.len() as f64,
+            min_ns: durations.iter().copied().reduce(f64::min)?,
+            max_ns: durations.iter().copied().reduce(f64::max)?,
+            median_ns: quantile(&mut durations, 0.5),
+        })
+    }
+}
+
+pub(crate) fn rank(workload: &Workload, rows: &[usize]) -> Vec<Kernel> {
+    let mut groups = vec![Vec::new(); workload.table.kernel_names.len()];
+    rows.iter().for_each(|&row| groups[workload.dispatches()[row].kernel].push(row));
+    let mut kernels: Vec<_> =
+        groups.into_iter().filter_map(|rows| Kernel::new(workload, rows)).collect();
+    kernels.sort_by(|a, b| b.sum_ns().total_cmp(&a.sum_ns()).then_with(|| a.name.cmp(&b.name)));
+    let total_ns: f64 = kernels.iter().map(Kernel::sum_ns).sum();
+    for (id, kernel) in kernels.iter_mut().enumerate() {
+        kernel.id = id;
+        let timed = kernel.durations.filter(|_| total_ns > 0.0);
+        kernel.percent = timed.map(|durations| 100.0 * durations.sum_ns / total_ns);
+    }
+    kernels
+}

@@ -1,0 +1,93 @@
+//! The columns that say what was launched, under rocprof-compute's names and rocprofv3's.
+
+use wavelens_core::Nanos;
+use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
+
+use crate::table::{Dispatch, Launch, Table};
+
+pub(super) const KERNEL_NAME: &[&str] = &["Kernel_Name"];
+
+pub(super) struct LaunchColumns {
+    name: Column,
+    id: Option<Column>,
+    gpu: Option<Column>,
+    grid: Option<Column>,
+    workgroup: Option<Column>,
+    lds: Option<Column>,
+    scratch: Option<Column>,
+    vgprs: Option<Column>,
+    agprs: Option<Column>,
+    sgprs: Option<Column>,
+    start: Option<Column>,
+    end: Option<Column>,
+}
+
+impl LaunchColumns {
+    pub fn find(file: &CsvFile) -> Result<Self, CsvError> {
+        Ok(Self {
+            name: file.require(KERNEL_NAME)?,
+            id: file.column(&["Dispatch_ID"]),
+            gpu: file.column(&["GPU_ID", "Agent_Id"]),
+            grid: file.column(&["Grid_Size"]),
+            workgroup: file.column(&["Workgroup_Size"]),
+            lds: file.column(&["LDS_Per_Workgroup", "LDS_Block_Size"]),
+            scratch: file.column(&["Scratch_Per_Workitem", "Scratch_Size"]),
+            vgprs: file.column(&["Arch_VGPR", "VGPR_Count"]),
+            agprs: file.column(&["Accum_VGPR", "Accum_VGPR_Count"]),
+            sgprs: file.column(&["SGPR", "SGPR_Count"]),
+            start: file.column(&["Start_Timestamp"]),
+            end: file.column(&["End_Timestamp"]),
+        })
+    }
+
+    /// The columns that tell one dispatch from another.
+    pub fn identity(&self) -> impl Iterator<Item = Column> + use<> {
+        [self.id, self.gpu, Some(self.name), self.grid, self.workgroup, self.lds]
+            .into_iter()
+            .flatten()
+    }
+
+    pub fn contains(&self, column: Column) -> bool {
+        let others = [self.scratch, self.vgprs, self.agprs, self.sgprs, self.start, self.end];
+        self.identity().chain(others.into_iter().flatten()).any(|own| own == column)
+    }
+
+    /// The dispatch in `row`. Its kernel is added to `table`, but the dispatch is not.
+    pub fn read(&self, row: Row<'_>, table: &mut Table) -> Result<Dispatch, CsvError> {
+        let time = |column: Option<Column>| column.map_or(Ok(None), |column| row.decimal(column));
+        let (start, end) = (time(self.start)?, time(self.end)?);
+        let duration_ns = start.zip(end).map(|(start, end)| end.since(start));
+        Ok(Dispatch {
+            id: self.id.map_or(Ok(table.dispatches.len() as i64), |id| row.integer(id))?,
+            gpu: self.gpu.map_or(Ok(0), |gpu| gpu_number(row, gpu))?,
+            kernel: table.kernel(&row.text(self.name)),
+            launch: Launch {
+                grid_size: size(row, self.grid)?,
+                workgroup_size: size(row, self.workgroup)?,
+                lds_bytes: size(row, self.lds)?,
+                scratch_bytes: size(row, self.scratch)?,
+                vgprs: size(row, self.vgprs)?,
+                agprs: size(row, self.agprs)?,
+                sgprs: size(row, self.sgprs)?,
+            },
+            start: start.map(|start| Nanos(start.whole)),
+            duration_ns: duration_ns.filter(|&duration| duration >= 0.0),
+        })
+    }
+}
+
+fn size<T: TryFrom<i64>>(row: Row<'_>, column: Option<Column>) -> Result<Option<T>, CsvError> {
+    let Some(size) = column.map_or(Ok(None), |column| row.decimal(column))? else {
+        return Ok(None);
+    };
+    let out_of_range = |_| row.error(format!("{} is not a possible size or count", size.whole));
+    T::try_from(size.whole).map(Some).map_err(out_of_range)
+}
+
+/// `2`, or `Agent 2` as rocprofv3 writes it.
+fn gpu_number(row: Row<'_>, column: Column) -> Result<u32, CsvError> {
+    match row.text(column).rsplit(' ').next().and_then(|last| last.parse().ok()) {
+        Some(number) => Ok(number),
+        None => Ok(size(row, Some(column))?.unwrap_or(0)),
+    }
+}

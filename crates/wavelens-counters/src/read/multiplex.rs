@@ -1,0 +1,110 @@
+//! Iteration multiplexing: the program ran once, and repeated launches took turns at the passes.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+use wavelens_core::{Note, counted};
+
+use crate::table::Table;
+
+const NAMES_SHOWN: usize = 3;
+
+/// Completes each dispatch with the counters of its neighbours, if `config` says to.
+pub(super) fn fill_gaps(
+    table: &mut Table,
+    config: &serde_json::Value,
+    folder: &Path,
+    notes: &mut Vec<Note>,
+) {
+    let policy = &config["iteration_multiplexing"];
+    if policy.is_null() || policy == false {
+        return;
+    }
+    let sets = counter_sets(table);
+    let passes = count_pass_files(folder).unwrap_or(sets.iter().collect::<HashSet<_>>().len());
+    let mut too_few = BTreeSet::new();
+    for rows in groups(table, policy == "kernel") {
+        let mut seen = HashSet::new();
+        let round = rows.iter().take_while(|&&row| seen.insert(sets[row])).count();
+        for counter in &mut table.counters.columns {
+            if rows.len() < passes {
+                rows.iter().for_each(|&row| counter.values[row] = f64::NAN);
+            } else {
+                fill(&mut counter.values, &rows, round);
+            }
+        }
+        if rows.len() < passes {
+            too_few.insert(table.kernel_names[table.dispatches[rows[0]].kernel].as_str());
+        }
+    }
+    let message = "counters were multiplexed: each dispatch borrows most of its counters from \
+                   other launches of the same kernel";
+    notes.push(Note::new("multiplexed", message));
+    if !too_few.is_empty() {
+        notes.push(too_few_note(&too_few, passes));
+    }
+}
+
+/// Each gap takes a later value of its round, or else the nearest earlier one.
+fn fill(values: &mut [f64], rows: &[usize], round: usize) {
+    let mut earlier = f64::NAN;
+    for round in rows.chunks(round) {
+        let mut later = f64::NAN;
+        round.iter().rev().for_each(|&row| carry(&mut values[row], &mut later));
+        round.iter().for_each(|&row| carry(&mut values[row], &mut earlier));
+    }
+}
+
+fn carry(value: &mut f64, last: &mut f64) {
+    if value.is_nan() {
+        *value = *last;
+    }
+    *last = *value;
+}
+
+/// For each row, a fingerprint of which counters it has.
+fn counter_sets(table: &Table) -> Vec<u64> {
+    let mut sets = vec![DefaultHasher::new(); table.dispatches.len()];
+    for (column, counter) in table.counters.columns.iter().enumerate() {
+        for (set, _) in sets.iter_mut().zip(&counter.values).filter(|(_, value)| !value.is_nan()) {
+            column.hash(set);
+        }
+    }
+    sets.iter().map(Hasher::finish).collect()
+}
+
+/// The rows of each kind of launch, in the order of launching.
+fn groups(table: &Table, by_name_alone: bool) -> impl Iterator<Item = Vec<usize>> + use<> {
+    let mut rows: Vec<usize> = (0..table.dispatches.len()).collect();
+    rows.sort_by_key(|&row| (table.dispatches[row].gpu, table.dispatches[row].id));
+    let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for row in rows {
+        let (dispatch, launch) = (&table.dispatches[row], &table.dispatches[row].launch);
+        let sizes = (launch.grid_size, launch.workgroup_size, launch.lds_bytes);
+        groups.entry((dispatch.kernel, (!by_name_alone).then_some(sizes))).or_default().push(row);
+    }
+    groups.into_values()
+}
+
+fn count_pass_files(folder: &Path) -> Option<usize> {
+    let is_pass = |name: &str| {
+        name.ends_with(".txt") || name.starts_with("pmc_perf_") && name.ends_with(".yaml")
+    };
+    let entries = fs::read_dir(folder.join("perfmon")).ok()?.flatten();
+    Some(entries.filter(|entry| is_pass(&entry.file_name().to_string_lossy())).count())
+        .filter(|&count| count > 0)
+}
+
+fn too_few_note(names: &BTreeSet<&str>, passes: usize) -> Note {
+    let shown = names.iter().take(NAMES_SHOWN).map(|name| name.chars().take(60).collect());
+    let more = (names.len() > NAMES_SHOWN).then(|| "...".to_owned());
+    let message = format!(
+        "{} had launches that were repeated fewer than {passes} times, too few to collect every \
+         pass, and those keep only their times: {}",
+        counted(names.len(), "kernel"),
+        shown.chain(more).collect::<Vec<String>>().join("; ")
+    );
+    Note::new("too_few_launches", message)
+}

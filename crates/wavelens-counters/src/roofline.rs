@@ -1,0 +1,233 @@
+//! The roofline: how near each kernel comes to what arithmetic and memory allow, and which of
+//! them allows least.
+
+use serde::Serialize;
+use wavelens_core::Note;
+
+use crate::catalogue::Columns;
+use crate::{Analysis, Catalogue, Kernel, Metric, Normalization, Reading, Workload};
+
+/// The built-in table of rates beside their peaks.
+const RATES: &str = "4.1";
+const TOTAL: &str = "flops.rate";
+
+/// What a ceiling limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resource {
+    /// Arithmetic on the vector ALUs, in GFLOP/s.
+    Valu,
+    /// Arithmetic on the matrix cores, in GFLOP/s.
+    Matrix,
+    /// A level of memory, in GB/s.
+    Memory,
+}
+
+/// The most that one resource can do.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Ceiling {
+    /// A level such as `HBM`, or a pipe and type such as `MFMA BF16`.
+    pub name: String,
+    /// What it limits.
+    pub resource: Resource,
+    /// GB/s for memory, otherwise GFLOP/s. `None` if neither a measurement nor the clock is known.
+    pub peak: Option<f64>,
+    /// Whether the peak comes from `roofline.csv` rather than from units times clock.
+    pub is_measured: bool,
+}
+
+/// A kernel against one level of memory.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Point {
+    /// The name of the level's [`Ceiling`].
+    pub level: String,
+    /// Bytes moved there.
+    pub gb_per_s: f64,
+    /// Arithmetic intensity. `None` if no bytes moved.
+    pub flops_per_byte: Option<f64>,
+    /// The lesser of the compute ceiling and intensity times peak bandwidth.
+    pub roof_gflops: Option<f64>,
+    /// How near the kernel is to that roof. Without FLOPs, how near to the peak bandwidth.
+    pub percent_of_roof: Option<f64>,
+}
+
+/// One kernel on the roofline.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct KernelRoofline {
+    /// [`Kernel::id`].
+    pub kernel_id: usize,
+    /// Floating-point operations of all types.
+    pub gflops: Option<f64>,
+    /// The rate that this kernel's mix of types would reach with its busier pipe at its peak.
+    pub compute_ceiling_gflops: Option<f64>,
+    /// The name of the [`Ceiling`] whose operations take the most time.
+    pub compute_ceiling: Option<String>,
+    /// The levels whose traffic was collected.
+    pub points: Vec<Point>,
+    /// The name of the [`Ceiling`] that gives the lowest roof.
+    pub limiter: Option<String>,
+    /// How near the kernel is to that roof. Far below 100, latency limits it and not the roof.
+    pub percent_of_roof: Option<f64>,
+}
+
+/// The ceilings of a GPU, and kernels under them.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Roofline {
+    /// The ceilings that the GPU has.
+    pub ceilings: Vec<Ceiling>,
+    /// In the order that they were given.
+    pub kernels: Vec<KernelRoofline>,
+    /// Which peaks are not measured, and which operations were not counted.
+    #[serde(skip)]
+    pub notes: Vec<Note>,
+}
+
+impl Roofline {
+    /// Places `kernels`, always by the built-in definitions.
+    pub fn new(workload: &Workload, kernels: &[Kernel]) -> Self {
+        let catalogue = Catalogue::builtin(workload.system.arch());
+        // Integer operations are listed among the rates, but are not FLOPs.
+        let rates = catalogue.metrics.iter().filter(|m| m.is_in(RATES) && m.unit != "GIOP/s");
+        let total = catalogue.metrics.iter().find(|metric| metric.is_in(TOTAL));
+        let metrics =
+            rates.flat_map(|rate| [rate.clone(), theoretical(rate)]).chain(total.cloned());
+        let analysis = Analysis::compile(
+            workload,
+            metrics.collect(),
+            catalogue.dialect,
+            Normalization::PerKernel,
+        );
+        let mut roofline =
+            Self { ceilings: Vec::new(), kernels: Vec::new(), notes: analysis.notes.clone() };
+        let results = analysis.evaluate_each(kernels.iter().map(|kernel| kernel.rows.clone()));
+        for (kernel, values) in kernels.iter().zip(results) {
+            let readings: Vec<_> = values.readings().collect();
+            let pairs = readings.as_chunks::<2>().0;
+            roofline.ceilings = pairs.iter().map(|&[rate, theory]| ceiling(rate, theory)).collect();
+            let rates = pairs.iter().map(|[rate, _]| rate.headline().number());
+            let loads: Vec<_> = rates.zip(&roofline.ceilings).filter_map(Load::new).collect();
+            roofline.kernels.push(place(kernel.id, values.get(TOTAL).number(), &loads));
+        }
+        roofline.notes.extend(peak_notes(&roofline, workload));
+        roofline
+    }
+}
+
+fn theoretical(rate: &Metric) -> Metric {
+    let definition = rate.definition.clone().expect("built-in metrics have definitions");
+    rate.clone().define(definition, Columns::TheoreticalPeak, rate.theoretical_peak.as_ref())
+}
+
+fn ceiling(rate: Reading<'_>, theory: Reading<'_>) -> Ceiling {
+    let Metric { name, unit, .. } = rate.metric;
+    let (first_word, _) = name.split_once(' ').unwrap_or((name, ""));
+    let (resource, name) = match first_word {
+        _ if unit == "GB/s" => (Resource::Memory, first_word.to_owned()),
+        "VALU" => (Resource::Valu, name.replace(" FLOPs", "").replace(['(', ')'], "")),
+        _ => (Resource::Matrix, name.replace(" FLOPs", "").replace(['(', ')'], "")),
+    };
+    let peak =
+        |reading: Reading<'_>, name| reading.value(name)?.number().filter(|&peak| peak > 0.0);
+    let measured = peak(rate, "Peak (Empirical)");
+    Ceiling {
+        name,
+        resource,
+        peak: measured.or(peak(theory, "Peak")),
+        is_measured: measured.is_some(),
+    }
+}
+
+/// What a kernel asks of one resource.
+struct Load<'a> {
+    rate: f64,
+    ceiling: &'a Ceiling,
+}
+
+impl<'a> Load<'a> {
+    fn new((rate, ceiling): (Option<f64>, &'a Ceiling)) -> Option<Self> {
+        Some(Self { rate: rate?, ceiling })
+    }
+
+    /// The share of the kernel's time that the resource would need at its peak.
+    fn share(&self) -> Option<f64> {
+        if self.rate == 0.0 { Some(0.0) } else { Some(self.rate / self.ceiling.peak?) }
+    }
+}
+
+/// The share of time that the busier pipe needs, and its costliest type. The two pipes run side by
+/// side, while the types of one pipe take turns.
+fn compute_share<'a>(loads: &[Load<'a>]) -> Option<(f64, &'a Ceiling)> {
+    let mut busiest: Option<(f64, &Ceiling)> = None;
+    for pipe in [Resource::Valu, Resource::Matrix] {
+        let types = loads.iter().filter(|load| load.ceiling.resource == pipe && load.rate > 0.0);
+        let shares: Vec<_> =
+            types.map(|load| Some((load.share()?, load.ceiling))).collect::<Option<_>>()?;
+        let sum = shares.iter().map(|(share, _)| share).sum();
+        busiest = largest(
+            busiest.into_iter().chain(largest(shares).map(|(_, costliest)| (sum, costliest))),
+        );
+    }
+    busiest
+}
+
+fn largest<'a>(shares: impl IntoIterator<Item = (f64, &'a Ceiling)>) -> Option<(f64, &'a Ceiling)> {
+    shares.into_iter().filter(|(share, _)| *share > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
+}
+
+fn place(kernel_id: usize, gflops: Option<f64>, loads: &[Load<'_>]) -> KernelRoofline {
+    let compute = compute_share(loads);
+    let levels = || loads.iter().filter(|load| load.ceiling.resource == Resource::Memory);
+    // With operations but no peak for them, no roof is known.
+    let least_share = compute.map(|(share, _)| share).or((gflops == Some(0.0)).then_some(0.0));
+    let point = |load: &Load<'_>| {
+        let share = load.share().zip(least_share).map(|(own, least)| own.max(least));
+        let share = share.filter(|&share| share > 0.0);
+        Point {
+            level: load.ceiling.name.clone(),
+            gb_per_s: load.rate,
+            flops_per_byte: gflops.filter(|_| load.rate > 0.0).map(|gflops| gflops / load.rate),
+            roof_gflops: gflops.zip(share).map(|(gflops, share)| gflops / share),
+            percent_of_roof: share.map(|share| 100.0 * share),
+        }
+    };
+    let memory = levels().filter_map(|load| Some((load.share()?, load.ceiling)));
+    let limiter = largest(memory.chain(compute)).filter(|_| least_share.is_some());
+    KernelRoofline {
+        kernel_id,
+        gflops,
+        compute_ceiling_gflops: gflops.zip(compute).map(|(gflops, (share, _))| gflops / share),
+        compute_ceiling: compute.map(|(_, ceiling)| ceiling.name.clone()),
+        points: levels().map(point).collect(),
+        limiter: limiter.map(|(_, ceiling)| ceiling.name.clone()),
+        percent_of_roof: limiter.map(|(share, _)| 100.0 * share),
+    }
+}
+
+fn peak_notes(roofline: &Roofline, workload: &Workload) -> Vec<Note> {
+    if roofline.kernels.iter().all(|kernel| kernel.gflops.is_none()) {
+        return Vec::new();
+    }
+    let names = |test: fn(&Ceiling) -> bool| {
+        let names: Vec<_> =
+            roofline.ceilings.iter().filter(|c| test(c)).map(|c| &*c.name).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    };
+    let theoretical = names(|c| c.peak.is_some() && !c.is_measured).map(|names| {
+        let message = match workload.measured_peaks.is_empty() {
+            true => {
+                "there is no roofline.csv, so the roofs are theoretical peaks (units times clock)"
+                    .into()
+            }
+            false => format!("roofline.csv lacks {names}, whose roof is the theoretical peak"),
+        };
+        Note::new("theoretical_peaks", message)
+    });
+    let unknown = names(|c| c.peak.is_none()).map(|names| {
+        let message = format!(
+            "the roofline leaves out {names}, since a clock is not known; \
+             give max_sclk or max_mclk with --specs-correction"
+        );
+        Note::new("unknown_peaks", message)
+    });
+    theoretical.into_iter().chain(unknown).collect()
+}

@@ -1,0 +1,170 @@
+//! Chooses the dispatches to analyse.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+use wavelens_core::{Note, counted};
+
+use crate::kernels::{self, Kernel};
+use crate::{Error, Workload};
+
+/// Some of a workload's dispatches, in the order of the files.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rows(pub(crate) Vec<usize>);
+
+impl Rows {
+    /// Positions in [`Workload::dispatches`].
+    pub fn positions(&self) -> &[usize] {
+        &self.0
+    }
+
+    /// How many dispatches there are.
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Each dispatch on its own.
+    pub fn each(&self) -> impl Iterator<Item = Self> {
+        self.0.iter().map(|&row| Self(vec![row]))
+    }
+}
+
+/// Their number.
+impl Serialize for Rows {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.count().serialize(serializer)
+    }
+}
+
+/// A kernel's id in the kernel table, or a part of its name in which `*` stands for anything.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelFilter(String);
+
+impl KernelFilter {
+    fn matches(&self, kernel: &Kernel) -> bool {
+        if let Ok(id) = self.0.parse::<usize>() {
+            return kernel.id == id;
+        }
+        let after = |rest: &'_ str, part: &str| rest.find(part).map(|at| at + part.len());
+        self.0
+            .split('*')
+            .try_fold(0, |at, part| Some(at + after(&kernel.name[at..], part)?))
+            .is_some()
+    }
+}
+
+impl FromStr for KernelFilter {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self(text.to_owned()))
+    }
+}
+
+/// Dispatch ids as the file records them: `7`, `3-9` or `> 100`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DispatchFilter(RangeInclusive<i64>);
+
+impl FromStr for DispatchFilter {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let id = |text: &str| text.trim().parse::<i64>().map_err(|_| "write 7, 3-9 or '> 100'");
+        Ok(Self(match (text.trim().strip_prefix('>'), text.split_once('-')) {
+            (Some(last_skipped), _) => id(last_skipped)?.saturating_add(1)..=i64::MAX,
+            (None, Some((first, last))) => id(first)?..=id(last)?,
+            (None, None) => id(text)?..=id(text)?,
+        }))
+    }
+}
+
+impl fmt::Display for DispatchFilter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (*self.0.start(), *self.0.end()) {
+            (first, last) if first == last => write!(f, "{first}"),
+            (first, i64::MAX) => write!(f, "{first} or above"),
+            (first, last) => write!(f, "{first} to {last}"),
+        }
+    }
+}
+
+/// Which dispatches to keep. An empty list keeps all.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// GPU numbers as the file records them.
+    pub gpus: Vec<u32>,
+    /// Dispatch ids.
+    pub dispatches: Vec<DispatchFilter>,
+    /// Kernels of the table that the other two filters leave.
+    pub kernels: Vec<KernelFilter>,
+}
+
+/// What a [`Filter`] keeps.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// The kernels, with the ids and shares that they have without the kernel filter.
+    pub kernels: Vec<Kernel>,
+    /// All of their dispatches.
+    pub rows: Rows,
+    /// What to know about this choice.
+    pub notes: Vec<Note>,
+}
+
+impl Workload {
+    /// Applies `filter`. Any part of it that matches nothing is an error.
+    pub fn select(&self, filter: &Filter) -> Result<Selection, Error> {
+        let no_match =
+            |wanted, available| Error::NoMatch { path: self.path.clone(), wanted, available };
+        let all = self.dispatches();
+        let mut rows: Vec<usize> = (0..all.len()).collect();
+        if let Some(gpu) = keep(&mut rows, &filter.gpus, |&gpu, &row| all[row].gpu == gpu) {
+            let available = format!("the capture has {}", self.gpus(&rows).0);
+            return Err(no_match(format!("dispatch ran on GPU {gpu}"), available));
+        }
+        if let Some(ids) = keep(&mut rows, &filter.dispatches, |f, &row| f.0.contains(&all[row].id))
+        {
+            let recorded = || rows.iter().map(|&row| all[row].id);
+            let (first, last) = (recorded().min().unwrap_or(0), recorded().max().unwrap_or(0));
+            let available = format!("ids run from {first} to {last}");
+            return Err(no_match(format!("dispatch has the id {ids}"), available));
+        }
+        let mut kernels = kernels::rank(self, &rows);
+        if let Some(KernelFilter(text)) = keep(&mut kernels, &filter.kernels, KernelFilter::matches)
+        {
+            let available = format!("--list-stats lists ids 0 to {}", kernels.len() - 1);
+            return Err(no_match(format!("kernel matches {text:?}"), available));
+        }
+        let mut rows: Vec<usize> = kernels.iter().flat_map(|k| &k.rows.0).copied().collect();
+        rows.sort_unstable();
+        let (gpus, gpu_count) = self.gpus(&rows);
+        let message = format!(
+            "values are for one GPU, averaged over the dispatches of {} ({gpus}); --gpu-id picks one",
+            counted(gpu_count, "GPU")
+        );
+        let notes = Vec::from_iter((gpu_count > 1).then(|| Note::new("several_gpus", message)));
+        Ok(Selection { kernels, rows: Rows(rows), notes })
+    }
+
+    /// The GPUs that ran `rows`, as a list and a count.
+    fn gpus(&self, rows: &[usize]) -> (String, usize) {
+        let gpus: BTreeSet<u32> = rows.iter().map(|&row| self.dispatches()[row].gpu).collect();
+        (gpus.iter().map(|gpu| format!("GPU {gpu}")).collect::<Vec<_>>().join(", "), gpus.len())
+    }
+}
+
+/// Keeps the items that any filter matches. If a filter matches none, keeps all and returns it.
+pub(crate) fn keep<'f, F, T>(
+    items: &mut Vec<T>,
+    filters: &'f [F],
+    matches: impl Fn(&F, &T) -> bool,
+) -> Option<&'f F> {
+    let unused = filters.iter().find(|filter| !items.iter().any(|item| matches(filter, item)));
+    if unused.is_none() && !filters.is_empty() {
+        items.retain(|item| filters.iter().any(|filter| matches(filter, item)));
+    }
+    unused
+}

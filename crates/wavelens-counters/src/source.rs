@@ -1,0 +1,174 @@
+//! Tells which files hold counters, and which of them belong together.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use wavelens_inputs::csv::CsvFile;
+
+use crate::read::holds_counters;
+
+const ROCPROFV3_SUFFIX: &str = "counter_collection";
+
+/// The kind of files that a workload was saved as, most preferred first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    /// rocprof-compute's `results_*.csv`, one for each pass.
+    Results,
+    /// rocprof-compute's one `pmc_perf.csv`, wide or long.
+    Joined,
+    /// rocprof-compute's `pmc_perf_*.csv`, one for each pass.
+    Unjoined,
+    /// rocprofv3's `*counter_collection.csv`, one for each pass and process.
+    Rocprofv3,
+    /// rocprofv3's `*results.db`, one for each pass and process.
+    Rocpd,
+}
+
+impl Layout {
+    pub(crate) fn is_rocprof_compute(self) -> bool {
+        matches!(self, Self::Results | Self::Joined | Self::Unjoined)
+    }
+}
+
+/// The counter files of one workload, found but not yet read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    /// The workload's folder, or its one file if the folder holds other workloads too.
+    pub path: PathBuf,
+    /// What kind of files they are.
+    pub layout: Layout,
+    /// The files with counter values, in name order. `sysinfo.csv` and the like are found beside them.
+    pub files: Vec<PathBuf>,
+}
+
+/// The workloads among `files`, in path order. Empty if none of the files holds counters.
+pub fn find_sources(files: &[PathBuf]) -> Vec<Source> {
+    let mut groups: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
+    for file in files {
+        if let Some((layout, run)) = classify(file) {
+            let folder =
+                if layout.is_rocprof_compute() { folder(file) } else { above_passes(file) };
+            groups.entry((folder, layout, run)).or_default().push(file.clone());
+        }
+    }
+    let mut sources: Vec<Source> = Vec::new();
+    let mut claimed: Option<&Path> = None;
+    for ((folder, layout, run), files) in &groups {
+        // rocprof-compute leaves copies in other layouts, and rocprofv3's own output below it.
+        let is_copy = |owner: &Path| {
+            owner == *folder || (folder.starts_with(owner) && !layout.is_rocprof_compute())
+        };
+        let has_csv = groups.contains_key(&(*folder, Layout::Rocprofv3, run.clone()));
+        if claimed.is_some_and(is_copy) || (*layout == Layout::Rocpd && has_csv) {
+            continue;
+        }
+        claimed = layout.is_rocprof_compute().then_some(*folder);
+        let mut files = files.clone();
+        files.sort();
+        let is_shared = !run.is_empty() && groups.keys().filter(|k| k.0 == *folder).count() > 1;
+        let path = if is_shared { files[0].clone() } else { folder.to_path_buf() };
+        sources.push(Source { path, layout: *layout, files });
+    }
+    sources
+}
+
+/// The layout that `file` is part of, and the name that the user gave its run, if any.
+fn classify(file: &Path) -> Option<(Layout, String)> {
+    if file.extension().is_some_and(|extension| extension == "db" || extension == "rocpd") {
+        let stem = file.file_stem()?.to_string_lossy().to_ascii_lowercase();
+        let run = run_name(stem.trim_end_matches("results"));
+        return holds_counters(file).then_some((Layout::Rocpd, run));
+    }
+    let stem = csv_stem(file)?.to_ascii_lowercase();
+    if let Some(prefix) = stem.strip_suffix(ROCPROFV3_SUFFIX) {
+        return Some((Layout::Rocprofv3, run_name(prefix)));
+    }
+    let layout = match stem.as_str() {
+        "pmc_perf" => Layout::Joined,
+        _ if stem.starts_with("pmc_perf_") => Layout::Unjoined,
+        _ if stem.starts_with("results_pmc_perf") || stem.starts_with("results_sq") => {
+            Layout::Results
+        }
+        _ if CsvFile::open(file, &["Counter_Value"]).is_err() => return None,
+        _ if stem.starts_with("results_") => Layout::Results,
+        _ => return Some((Layout::Rocprofv3, stem)),
+    };
+    Some((layout, String::new()))
+}
+
+/// rocprofv3 names its files after the process, unless it was given a name.
+fn run_name(prefix: &str) -> String {
+    let is_process = prefix.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
+    if is_process { String::new() } else { prefix.into() }
+}
+
+/// The name of a CSV file without `.csv` or `.csv.gz`.
+pub(crate) fn csv_stem(file: &Path) -> Option<&str> {
+    let name = file.file_name()?.to_str()?;
+    let (stem, extension) = name.strip_suffix(".gz").unwrap_or(name).rsplit_once('.')?;
+    extension.eq_ignore_ascii_case("csv").then_some(stem)
+}
+
+/// The file that describes the GPUs of one of rocprofv3's counter files.
+pub(crate) fn agent_file(counter_file: &Path) -> Option<PathBuf> {
+    let stem = csv_stem(counter_file)?;
+    let prefix = stem.get(..stem.len().checked_sub(ROCPROFV3_SUFFIX.len())?)?;
+    csv_beside(counter_file, &format!("{prefix}agent_info"))
+}
+
+/// `<stem>.csv` or `<stem>.csv.gz` in the folder of `file`.
+pub(crate) fn csv_beside(file: &Path, stem: &str) -> Option<PathBuf> {
+    let spellings = ["csv", "csv.gz"].map(|end| file.with_file_name(format!("{stem}.{end}")));
+    spellings.into_iter().find(|path| path.is_file())
+}
+
+pub(crate) fn folder(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// rocprofv3 writes passes to `pmc_1`, `pmc_2` and so on, often with a folder for the host inside.
+fn above_passes(file: &Path) -> &Path {
+    let is_pass = |path: &&Path| {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        let number = name.strip_prefix("pmc_").or(name.strip_prefix("pass_"));
+        number.is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    folder(file.ancestors().skip(1).take(2).find(is_pass).unwrap_or(file))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(files: &[&str]) -> Vec<(String, Layout, usize)> {
+        let files: Vec<PathBuf> = files.iter().map(PathBuf::from).collect();
+        let summary = |s: Source| (s.path.display().to_string(), s.layout, s.files.len());
+        find_sources(&files).into_iter().map(summary).collect()
+    }
+
+    #[test]
+    fn passes_are_preferred_to_their_copies() {
+        let files = [
+            "w/a/pmc_perf.csv",
+            "w/a/results_pmc_perf_0.csv.gz",
+            "w/a/results_pmc_perf_1.csv.gz",
+            "w/a/out/pmc_1/7_counter_collection.csv",
+            "w/b/pmc_perf.csv",
+            "w/b/pmc_perf_0.csv",
+            "w/notes.txt",
+        ];
+        let expected = [("w/a".into(), Layout::Results, 2), ("w/b".into(), Layout::Joined, 1)];
+        assert_eq!(found(&files), expected);
+    }
+
+    #[test]
+    fn rocprofv3_passes_and_processes_are_one_workload_but_named_runs_are_not() {
+        let passes =
+            ["o/pmc_1/host/7_counter_collection.csv", "o/pmc_2/host/9_counter_collection.csv"];
+        assert_eq!(found(&passes), [("o".into(), Layout::Rocprofv3, 2)]);
+        let runs = ["o/after_counter_collection.csv", "o/before_counter_collection.csv"];
+        assert_eq!(found(&runs), runs.map(|run| (run.into(), Layout::Rocprofv3, 1)));
+    }
+}

@@ -1,0 +1,95 @@
+//! Reads `sysinfo.csv`, `roofline.csv` and rocprofv3's `agent_info.csv`.
+
+use std::path::Path;
+
+use wavelens_core::Note;
+use wavelens_inputs::csv::{Column, CsvError, CsvFile};
+
+use super::{QUANTITIES, System, canonical, repair};
+
+/// Each property of an agent, with its name in `sysinfo.csv`.
+const AGENT_PROPERTIES: [(&str, &str); 9] = [
+    ("name", "gpu_arch"),
+    ("product_name", "gpu_model"),
+    ("cu_count", "cu_per_gpu"),
+    ("simd_per_cu", "simd_per_cu"),
+    ("num_xcc", "num_xcd"),
+    ("num_shader_banks", "se_per_gpu"),
+    ("wave_front_size", "wave_size"),
+    ("max_waves_per_cu", "max_waves_per_cu"),
+    ("max_engine_clk_fcompute", "max_sclk"),
+];
+
+fn named_columns(file: &CsvFile) -> Vec<(Column, String)> {
+    file.columns().map(|(column, name)| (column, name.to_owned())).collect()
+}
+
+pub(crate) fn read_sysinfo(path: &Path) -> Result<System, CsvError> {
+    let mut file = CsvFile::open(path, &["gpu_arch", "cu_per_gpu", "workload_name", "command"])?;
+    let columns = named_columns(&file);
+    let mut system = System::default();
+    let Some(row) = file.next_row()? else { return Ok(system) };
+    for (column, name) in columns {
+        match row.number(column) {
+            Ok(None) => {}
+            number if QUANTITIES.contains(&canonical(&name).as_str()) => {
+                number?.into_iter().for_each(|number| system.set(&name, number));
+            }
+            _ => system.set(&name, row.text(column)),
+        }
+    }
+    Ok(system)
+}
+
+impl System {
+    /// A GPU as rocprofv3 describes it. What that leaves out comes from the architecture.
+    pub(crate) fn of_agent(property: impl Fn(&str) -> Option<String>) -> Self {
+        let mut system = Self::default();
+        for (theirs, ours) in AGENT_PROPERTIES {
+            if let Some(value) = property(theirs).filter(|value| !value.is_empty()) {
+                system.set(ours, value);
+            }
+        }
+        repair::complete(&mut system);
+        system
+    }
+}
+
+/// The GPUs by their node number.
+pub(crate) fn read_agents(path: &Path) -> Result<Vec<(u32, System)>, CsvError> {
+    let mut file = CsvFile::open(path, &["Node_Id"])?;
+    let (node, kind) = (file.require(&["Node_Id"])?, file.require(&["Agent_Type"])?);
+    let columns: Vec<_> = AGENT_PROPERTIES.map(|(name, _)| (name, file.column(&[name]))).into();
+    let mut systems = Vec::new();
+    while let Some(row) = file.next_row()? {
+        let property = |wanted: &str| {
+            let column = columns.iter().find(|(name, _)| *name == wanted)?.1?;
+            let number = row.number(column).ok().flatten();
+            Some(number.map_or_else(|| row.text(column).into_owned(), |number| number.to_string()))
+        };
+        if row.bytes(kind).eq_ignore_ascii_case(b"GPU") {
+            let node = u32::try_from(row.integer(node)?).map_err(|_| row.error("bad Node_Id"))?;
+            systems.push((node, System::of_agent(property)));
+        }
+    }
+    Ok(systems)
+}
+
+/// The peaks of the first device. A benchmark that was cut short costs only the peaks.
+pub(crate) fn read_measured_peaks(path: &Path, notes: &mut Vec<Note>) -> Vec<(String, f64)> {
+    let read = || -> Result<_, CsvError> {
+        let mut file = CsvFile::open(path, &["device", "HBMBw"])?;
+        let columns = named_columns(&file);
+        let mut peaks = Vec::new();
+        let Some(row) = file.next_row()? else { return Ok(peaks) };
+        for (column, name) in columns {
+            let peak = row.number(column)?.filter(|_| !name.eq_ignore_ascii_case("device"));
+            peaks.extend(peak.filter(|&peak| peak > 0.0).map(|peak| (name, peak)));
+        }
+        Ok(peaks)
+    };
+    read().unwrap_or_else(|error| {
+        notes.push(Note::new("unreadable_peaks", format!("skipped {error}")));
+        Vec::new()
+    })
+}

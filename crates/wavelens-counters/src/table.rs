@@ -1,0 +1,125 @@
+//! The one table that every layout reduces to: a row for each dispatch, a column for each counter.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use wavelens_core::Nanos;
+
+/// How a kernel was launched. A field is `None` if the capture lacks it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Launch {
+    /// Work-items in all.
+    pub grid_size: Option<u64>,
+    /// Work-items in each workgroup.
+    pub workgroup_size: Option<u32>,
+    /// LDS for each workgroup.
+    pub lds_bytes: Option<u32>,
+    /// Scratch memory for each work-item.
+    pub scratch_bytes: Option<u32>,
+    /// Vector registers, without the accumulation ones.
+    pub vgprs: Option<u32>,
+    /// Accumulation registers.
+    pub agprs: Option<u32>,
+    /// Scalar registers.
+    pub sgprs: Option<u32>,
+}
+
+/// One run of one kernel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dispatch {
+    /// `Dispatch_ID` as the file records it. Only unique within a process.
+    pub id: i64,
+    /// The GPU's number as the file records it.
+    pub gpu: u32,
+    /// Sizes and registers.
+    pub launch: Launch,
+    /// When it began.
+    pub start: Option<Nanos>,
+    /// How long it ran. Averaged passes give fractions.
+    pub duration_ns: Option<f64>,
+    /// Index into [`Table::kernel_names`].
+    pub(crate) kernel: usize,
+}
+
+/// One counter over all dispatches. NaN marks a dispatch for which it was not collected.
+#[derive(Clone, Debug)]
+pub(crate) struct Counter {
+    pub name: String,
+    /// The file of the pass that first gave it.
+    pub pass: Arc<str>,
+    pub values: Vec<f64>,
+}
+
+/// Columns in order of arrival, found by name in any letter case.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Counters {
+    pub columns: Vec<Counter>,
+    by_name: HashMap<String, usize>,
+}
+
+impl Counters {
+    pub fn get(&self, name: &str) -> Option<&Counter> {
+        self.by_name.get(&name.to_ascii_uppercase()).map(|&at| &self.columns[at])
+    }
+
+    /// The position of the column `name`, which is added empty if it is new.
+    pub fn position(&mut self, name: &str, pass: &Arc<str>) -> usize {
+        *self.by_name.entry(name.to_ascii_uppercase()).or_insert_with(|| {
+            self.columns.push(Counter { name: name.into(), pass: pass.clone(), values: vec![] });
+            self.columns.len() - 1
+        })
+    }
+
+    /// Gives every column `rows` values.
+    pub fn pad(&mut self, rows: usize) {
+        self.columns.iter_mut().for_each(|column| column.values.resize(rows, f64::NAN));
+    }
+
+    /// Rebuilds each column from the old rows that `rows` name; `None` leaves a gap.
+    pub fn rearrange(&mut self, rows: &[Option<usize>]) {
+        for Counter { values, .. } in &mut self.columns {
+            *values = rows.iter().map(|row| row.map_or(f64::NAN, |row| values[row])).collect();
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Table {
+    pub kernel_names: Vec<String>,
+    pub dispatches: Vec<Dispatch>,
+    pub counters: Counters,
+    kernel_by_name: HashMap<String, usize>,
+}
+
+impl Table {
+    /// The index of the kernel `name`, which is added if it is new.
+    pub fn kernel(&mut self, name: &str) -> usize {
+        if let Some(&kernel) = self.kernel_by_name.get(name) {
+            return kernel;
+        }
+        self.kernel_by_name.insert(name.into(), self.kernel_names.len());
+        self.kernel_names.push(name.into());
+        self.kernel_names.len() - 1
+    }
+
+    /// A copy with only these rows.
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        let mut table = self.clone();
+        table.dispatches = rows.iter().map(|&row| self.dispatches[row]).collect();
+        table.counters.rearrange(&rows.iter().copied().map(Some).collect::<Vec<_>>());
+        table
+    }
+}
+
+/// A pass of the wide layout that has a file of its own, such as `SQ_LEVEL_WAVES.csv`, because
+/// each such pass gives `SQ_ACCUM_PREV_HIRES` another meaning. Its rows match the main table's.
+#[derive(Clone, Debug)]
+pub(crate) struct Level {
+    pub name: String,
+    pub counters: Counters,
+    pub durations_ns: Vec<f64>,
+}
+
+/// The counter that adds up a level, such as waves in flight, every cycle.
+pub(crate) const ACCUMULATOR: &str = "SQ_ACCUM_PREV_HIRES";

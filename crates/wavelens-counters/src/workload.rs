@@ -1,0 +1,77 @@
+//! One profiled program on one kind of GPU, read into memory.
+
+use std::path::PathBuf;
+
+use wavelens_core::Note;
+
+use crate::source::Layout;
+use crate::system::System;
+use crate::table::{ACCUMULATOR, Counter, Dispatch, Level, Table};
+
+/// The dispatches of a program with their counters, and the system that they ran on.
+#[derive(Clone, Debug)]
+pub struct Workload {
+    /// Where it was read from.
+    pub path: PathBuf,
+    /// The kind of files that it was read from.
+    pub layout: Layout,
+    /// The GPU and host, after corrections and repairs.
+    pub system: System,
+    /// The first device's row of `roofline.csv`: GB/s or G operations per second, by column name.
+    pub measured_peaks: Vec<(String, f64)>,
+    /// `profiling_config.yaml`, or null.
+    pub profiling_config: serde_json::Value,
+    /// What was lost, skipped or repaired while reading.
+    pub notes: Vec<Note>,
+    pub(crate) table: Table,
+    pub(crate) levels: Vec<Level>,
+}
+
+impl Workload {
+    /// Every dispatch, in the order of the files. [`crate::Rows`] index this.
+    pub fn dispatches(&self) -> &[Dispatch] {
+        &self.table.dispatches
+    }
+
+    /// The full name of the kernel that `dispatch` ran.
+    pub fn kernel_name(&self, dispatch: &Dispatch) -> &str {
+        &self.table.kernel_names[dispatch.kernel]
+    }
+
+    /// The counters that were collected, in the order of the files.
+    pub fn counter_names(&self) -> impl Iterator<Item = &str> {
+        self.table.counters.columns.iter().map(|counter| counter.name.as_str())
+    }
+
+    /// The measured peak in the column `name` of `roofline.csv`.
+    pub fn measured_peak(&self, name: &str) -> Option<f64> {
+        let column = self.measured_peaks.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        column.map(|&(_, peak)| peak)
+    }
+
+    pub(crate) fn level(&self, name: &str) -> Option<&Level> {
+        self.levels.iter().find(|level| level.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The counter `name`. `<LEVEL>_ACCUM` is found in every layout.
+    pub(crate) fn counter(&self, name: &str) -> Option<&Counter> {
+        self.table.counters.get(name).or_else(|| {
+            let counters = &self.level(name.strip_suffix("_ACCUM")?)?.counters;
+            counters.get(ACCUMULATOR).or(counters.get(name))
+        })
+    }
+
+    /// As [`Self::counter`], but also under the names that other profiler versions give the same
+    /// sum: with or without `_sum`, and with `EA` for `EA0`.
+    pub(crate) fn counter_by_any_name(&self, name: &str) -> Option<&Counter> {
+        let other = name.strip_suffix("_sum").map_or(format!("{name}_sum"), str::to_owned);
+        let find = |name: &str| self.counter(name).or(self.counter(&name.replace("_EA0_", "_EA_")));
+        find(name).or_else(|| find(&other))
+    }
+
+    /// How many L2 channels, from 0 on, have counters of their own.
+    pub(crate) fn collected_channels(&self) -> usize {
+        let index = |name: &str| name.strip_suffix(']')?.split_once('[')?.1.parse::<u8>().ok();
+        self.counter_names().filter_map(index).max().map_or(0, |last| usize::from(last) + 1)
+    }
+}

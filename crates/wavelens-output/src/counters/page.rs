@@ -1,0 +1,166 @@
+//! Headings, lines, tables and numbers, for a terminal or as Markdown.
+
+use std::io::{self, Write};
+use std::str::FromStr;
+
+use wavelens_counters::Value;
+
+use crate::escape;
+use crate::number::grouped;
+use crate::table::Table;
+
+/// Prose is wrapped at this width.
+pub(super) const WIDTH: usize = 100;
+
+/// A unit to show times in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimeUnit {
+    pub(super) name: &'static str,
+    pub(super) nanos: f64,
+}
+
+impl TimeUnit {
+    const ALL: [Self; 4] = [
+        Self { name: "s", nanos: 1e9 },
+        Self { name: "ms", nanos: 1e6 },
+        Self { name: "us", nanos: 1e3 },
+        Self { name: "ns", nanos: 1.0 },
+    ];
+}
+
+impl FromStr for TimeUnit {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Self::ALL.into_iter().find(|unit| unit.name == text).ok_or("write s, ms, us or ns")
+    }
+}
+
+/// How text is laid out.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    /// Markdown rather than aligned columns.
+    pub is_markdown: bool,
+    /// Digits after the point.
+    pub decimals: usize,
+    /// `None` picks a unit that suits the times.
+    pub time_unit: Option<TimeUnit>,
+    /// How many kernels a table lists; `None` lists all, under their full names.
+    pub max_kernels: Option<usize>,
+}
+
+impl Style {
+    /// Only 0 is shown as 0: what is too small for the digits gets an exponent.
+    pub(super) fn number(&self, number: f64) -> String {
+        let digits = format!("{:.*}", self.decimals, number.abs());
+        let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+        let sign = if number < 0.0 { "-" } else { "" };
+        match whole.parse::<i64>() {
+            _ if number == 0.0 => "0".into(),
+            Ok(whole) if digits.contains(|c| matches!(c, '1'..='9')) => {
+                format!("{sign}{}{fraction}", grouped(whole))
+            }
+            _ => format!("{number:.1e}"),
+        }
+    }
+
+    pub(super) fn optional(&self, number: Option<f64>) -> String {
+        number.map_or("-".into(), |number| self.number(number))
+    }
+
+    /// The number divided by `scale`, or why there is none.
+    pub(super) fn value(&self, value: &Value, scale: f64) -> String {
+        value.number().map_or_else(|| value.to_string(), |number| self.number(number / scale))
+    }
+
+    /// The chosen unit, or else the largest in which `nanos` is at least 1.
+    pub(super) fn time_unit_for(&self, nanos: f64) -> TimeUnit {
+        let fitting = TimeUnit::ALL.into_iter().find(|unit| nanos >= unit.nanos);
+        self.time_unit.or(fitting).unwrap_or(TimeUnit::ALL[3])
+    }
+
+    /// The unit to show in place of `unit`, and what to divide by for it.
+    pub(super) fn unit<'a>(&self, unit: &'a str) -> (&'a str, f64) {
+        match self.time_unit {
+            Some(time) if unit == "ns" || unit == "Nanoseconds" => (time.name, time.nanos),
+            _ => (unit, 1.0),
+        }
+    }
+}
+
+pub(super) struct Page<'a> {
+    pub out: &'a mut dyn Write,
+    pub style: Style,
+}
+
+impl Page<'_> {
+    pub fn title(&mut self, text: &str) -> io::Result<()> {
+        match self.style.is_markdown {
+            true => writeln!(self.out, "# {}", escape::markdown(text)),
+            false => writeln!(self.out, "{}", escape::terminal(text)),
+        }
+    }
+
+    pub fn heading(&mut self, text: &str) -> io::Result<()> {
+        match self.style.is_markdown {
+            true => writeln!(self.out, "\n## {}", escape::markdown(text)),
+            false => writeln!(self.out, "\n{}", escape::terminal(text)),
+        }
+    }
+
+    /// A paragraph, wrapped between words.
+    pub fn line(&mut self, text: &str) -> io::Result<()> {
+        if self.style.is_markdown {
+            return writeln!(self.out, "\n{}", escape::markdown(text));
+        }
+        let mut line = String::from(" ");
+        for word in text.split_whitespace().map(escape::terminal) {
+            if line.len() > 3 && line.chars().count() + word.chars().count() >= WIDTH {
+                writeln!(self.out, "{}", std::mem::replace(&mut line, "   ".into()))?;
+            }
+            line.extend([" ", &word]);
+        }
+        writeln!(self.out, "{line}")
+    }
+
+    pub fn table(&mut self, table: &Table) -> io::Result<()> {
+        match self.style.is_markdown {
+            _ if table.is_empty() => Ok(()),
+            true => write!(self.out, "\n{}", table.to_markdown()),
+            false => self.out.write_all(table.to_text().as_bytes()),
+        }
+    }
+}
+
+/// A kernel's name in `width` characters. Namespaces go first, since they seldom tell kernels apart.
+pub(super) fn short_name(name: &str, width: usize) -> String {
+    if name.chars().count() <= width {
+        return name.to_owned();
+    }
+    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
+    let without_scope = |part: &'_ str| match part.strip_suffix("::") {
+        Some(scope) => scope.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').to_owned(),
+        None => part.to_owned(),
+    };
+    let name: String = name.split_inclusive("::").map(without_scope).collect();
+    escape::shorten(&name, width).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_zero_is_shown_as_zero() {
+        let style = Style { is_markdown: false, decimals: 2, time_unit: None, max_kernels: None };
+        let shown = [0.0, 0.00031, -0.5, 1234567.891, 1e30].map(|number| style.number(number));
+        assert_eq!(shown, ["0", "3.1e-4", "-0.50", "1,234,567.89", "1.0e30"]);
+    }
+
+    #[test]
+    fn long_names_lose_their_namespaces_first() {
+        let name = "void at::native::(anonymous namespace)::fill<c10::Half>(int)";
+        assert_eq!([short_name(name, 20), short_name(name, 6)], ["fill<Half>(int)", "fill<…"]);
+        assert_eq!(short_name(name, 80), name);
+    }
+}

@@ -1,0 +1,207 @@
+//! The flags of `counters`. Those that rocprof-compute also has are spelt as it spells them.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, ValueEnum, value_parser};
+use wavelens_counters::{
+    Correction, CustomMetric, DispatchFilter, Filter, KernelFilter, Normalization,
+};
+use wavelens_output::counters::TimeUnit;
+
+const WHAT: &str = "What to show";
+const DISPATCHES: &str = "Which dispatches";
+const DEFINITIONS: &str = "Definitions";
+const OUTPUT: &str = "Output";
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Csv,
+    Markdown,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Destination {
+    Stdout,
+    Txt,
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// A workload's folder or counter file. With two or more, the first is the baseline
+    #[arg(value_name = "PATH", conflicts_with = "flagged_paths")]
+    pub paths: Vec<PathBuf>,
+
+    /// The same as PATH
+    #[arg(short = 'p', long = "path", value_name = "PATH", num_args = 1..)]
+    pub flagged_paths: Vec<PathBuf>,
+
+    /// These panels (17, l2), tables (17.2), metrics (17.2.4, l2.hit_rate) or counters (raw, SQ_WAVES)
+    #[arg(short, long = "block", value_name = "ID", num_args = 1.., value_delimiter = ',', help_heading = WHAT)]
+    pub blocks: Vec<String>,
+
+    /// Every panel
+    #[arg(long, conflicts_with = "blocks", help_heading = WHAT)]
+    pub all: bool,
+
+    /// The metrics for each kernel
+    #[arg(long, help_heading = WHAT)]
+    pub per_kernel: bool,
+
+    /// The metrics for each dispatch
+    #[arg(long, help_heading = WHAT)]
+    pub per_dispatch: bool,
+
+    /// Each kernel's intensities, limiter and percent of roof
+    #[arg(long, help_heading = WHAT)]
+    pub roofline: bool,
+
+    /// Draw the roofline into an SVG file
+    #[arg(long, value_name = "FILE", help_heading = WHAT)]
+    pub roofline_svg: Option<PathBuf>,
+
+    /// What a metric (id, key or name) means, its formula, and the values that went in
+    #[arg(long, value_name = "METRIC", help_heading = WHAT)]
+    pub explain: Vec<String>,
+
+    /// Only the table of all kernels, with their ids
+    #[arg(long, help_heading = WHAT)]
+    #[arg(conflicts_with_all = ["per_kernel", "per_dispatch", "roofline", "explain", "list_metrics"])]
+    pub list_stats: bool,
+
+    /// Only the catalogue of metrics, for ARCH or else for the workload's GPU
+    #[arg(long, value_name = "ARCH", help_heading = WHAT)]
+    pub list_metrics: Option<Option<String>>,
+
+    #[command(flatten)]
+    pub filters: Filters,
+
+    /// Divide counts per_kernel, per_wave, per_cycle or per_second
+    #[arg(short, long, value_name = "UNIT", default_value = "per_kernel", help_heading = DEFINITIONS)]
+    pub normal_unit: Normalization,
+
+    /// A metric of your own, as in 'hits=TCC_HIT_sum / SQ_WAVES'
+    #[arg(long, value_name = "NAME=FORMULA", help_heading = DEFINITIONS)]
+    pub metric: Vec<CustomMetric>,
+
+    /// Use AMD's panel files in DIR/<architecture> or DIR, not the built-in metrics
+    #[arg(long, value_name = "DIR", help_heading = DEFINITIONS)]
+    pub config_dir: Option<PathBuf>,
+
+    /// Override properties of the system, as in num_xcd:8,max_mclk:1300
+    #[arg(long, value_name = "NAME:VALUE", num_args = 1.., value_parser = corrections, help_heading = DEFINITIONS)]
+    pub specs_correction: Vec<Corrections>,
+
+    /// Do not repair impossible properties, so as to get rocprof-compute's numbers
+    #[arg(long, help_heading = DEFINITIONS)]
+    pub as_recorded: bool,
+
+    /// CSV and JSON have every metric unless -b says otherwise, at full precision
+    #[arg(long, default_value = "text", default_value_if("json", "true", "json"), help_heading = OUTPUT)]
+    pub format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format", help_heading = OUTPUT)]
+    json: bool,
+
+    /// Show times in s, ms, us or ns
+    #[arg(short, long, value_name = "UNIT", help_heading = OUTPUT)]
+    pub time_unit: Option<TimeUnit>,
+
+    /// Digits after the point
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(..=17), help_heading = OUTPUT)]
+    pub decimal: u8,
+
+    /// Kernels to list or draw [default: 10]
+    #[arg(long, value_name = "N", help_heading = OUTPUT)]
+    pub max_stat_num: Option<usize>,
+
+    /// With txt, the text goes to NAME.txt
+    #[arg(long, value_name = "KIND", default_value = "stdout", help_heading = OUTPUT)]
+    #[arg(requires_if("txt", "output_name"), conflicts_with_all = ["format", "json"])]
+    pub output_format: Destination,
+
+    /// The name for --output-format txt
+    #[arg(long, value_name = "NAME", help_heading = OUTPUT)]
+    pub output_name: Option<PathBuf>,
+}
+
+/// One word of `--specs-correction`, which rocprof-compute splits at commas or spaces.
+#[derive(Clone)]
+pub struct Corrections(pub Vec<Correction>);
+
+fn corrections(text: &str) -> Result<Corrections, String> {
+    let pairs = text.split([',', ' ']).filter(|pair| !pair.is_empty());
+    pairs.map(str::parse).collect::<Result<_, _>>().map(Corrections)
+}
+
+/// The values of each use of the three filter flags. clap's derive would merge the uses.
+pub struct Filters {
+    kernels: Vec<Vec<KernelFilter>>,
+    dispatches: Vec<Vec<DispatchFilter>>,
+    gpus: Vec<Vec<u32>>,
+}
+
+impl Filters {
+    /// A flag that is given once for each path goes with its path: `-p A -k 0 -p B -k 2`.
+    pub fn for_path(&self, path: usize, paths: usize) -> Filter {
+        fn pick<T: Clone>(uses: &[Vec<T>], path: usize, paths: usize) -> Vec<T> {
+            if uses.len() == paths { uses[path].clone() } else { uses.concat() }
+        }
+        Filter {
+            kernels: pick(&self.kernels, path, paths),
+            dispatches: pick(&self.dispatches, path, paths),
+            gpus: pick(&self.gpus, path, paths),
+        }
+    }
+
+    pub fn picks_dispatches(&self) -> bool {
+        !self.kernels.is_empty() || !self.dispatches.is_empty()
+    }
+}
+
+impl clap::Args for Filters {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let flag = |name, help| {
+            let flag =
+                Arg::new(name).long(name).value_name("ID").help(help).help_heading(DISPATCHES);
+            flag.num_args(1..).action(ArgAction::Append)
+        };
+        let kernels =
+            "These kernels: ids from --list-stats, or parts of names, where * is anything";
+        command.args([
+            flag("kernel", kernels).short('k').value_parser(value_parser!(KernelFilter)),
+            flag("dispatch", "These dispatches, by their id in the file: 7, 3-9 or '> 100'")
+                .short('d')
+                .value_delimiter(',')
+                .value_parser(value_parser!(DispatchFilter)),
+            flag("gpu-id", "These GPUs, by their number in the file")
+                .value_delimiter(',')
+                .value_parser(value_parser!(u32)),
+        ])
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Filters {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        fn uses<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, id: &str) -> Vec<Vec<T>> {
+            matches
+                .get_occurrences(id)
+                .into_iter()
+                .flatten()
+                .map(|v| v.cloned().collect())
+                .collect()
+        }
+        let (kernels, dispatches) = (uses(matches, "kernel"), uses(matches, "dispatch"));
+        Ok(Self { kernels, dispatches, gpus: uses(matches, "gpu-id") })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|filters| *self = filters)
+    }
+}
