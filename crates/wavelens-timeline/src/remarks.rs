@@ -81,7 +81,7 @@ kinds! { false:
     OTHER_MARKERS "other_markers": "ignored" "step marker" "on other threads than the first marker's";
     OTHER_TRACKS "other_tracks": "left out" "slice" "of neither a thread nor a GPU, such as allocations";
     OVERLAPPING_SLICES "overlapping_slices":
-        "found" "host slice" "overlapping another without nesting; shared time counts once in the thread's";
+        "found" "host slice" "overlapping another without nesting; the thread's busy time counts the overlap once";
     PYTHON_SLICES "python_slices": "left out" "Python call" "(--python includes them)";
     REPEATED_TIME "repeated_time": "left out" "annotation" "that would count the same time twice";
     SAME_RANK "same_rank": "found" "file" "with the rank of another; is there more than one run in the folder?";

@@ -2,7 +2,7 @@
 
 use wavelens_core::Nanos;
 
-use crate::{GpuTime, RanksDigest, TraceDigest, percent_of};
+use crate::{Gpu, GpuTime, RanksDigest, TraceDigest, percent_of};
 
 /// A loss must take this share of the GPU's span to be the verdict.
 const LOSS_PCT: f64 = 25.0;
@@ -14,7 +14,7 @@ const LATE_PCT: f64 = 5.0;
 pub enum Verdict {
     /// Compute kernels fill the GPU's time.
     ComputeBound,
-    /// The GPU idles, mostly before the host has launched its next operation.
+    /// The GPU idles, mostly until the host has finished launching its next operation.
     HostBound,
     /// The GPU idles, and the launches do not explain it or were not recorded.
     Idle,
@@ -28,9 +28,10 @@ pub enum Verdict {
 
 impl Verdict {
     /// The largest loss if it takes a quarter of the span, or if compute has less than half.
-    fn of(time: &GpuTime, idle_host: Nanos) -> Self {
+    fn of(time: &GpuTime, starved: Option<Nanos>) -> Self {
+        let starved = starved.unwrap_or_default();
         let idle =
-            if percent_of(idle_host, time.idle) >= 50.0 { Self::HostBound } else { Self::Idle };
+            if percent_of(starved, time.idle) >= 50.0 { Self::HostBound } else { Self::Idle };
         let losses = [
             (time.exposed_copy, Self::CopyBound),
             (time.exposed_comm, Self::CommunicationExposed),
@@ -46,11 +47,18 @@ impl Verdict {
     }
 }
 
+impl Gpu {
+    /// The idle time that passed before or during the launch of the operation that ended it.
+    pub fn starved(&self) -> Option<Nanos> {
+        Some(self.idle_host? + self.idle_in_launch?)
+    }
+}
+
 impl TraceDigest {
     /// `None` without GPU operations.
     pub fn verdict(&self) -> Option<Verdict> {
         let gpu = self.gpu.as_ref()?;
-        Some(Verdict::of(&gpu.totals.time, gpu.idle_host.unwrap_or_default()))
+        Some(Verdict::of(&gpu.totals.time, gpu.starved()))
     }
 }
 
@@ -58,14 +66,12 @@ impl RanksDigest {
     /// `None` without GPU operations.
     pub fn verdict(&self) -> Option<Verdict> {
         let time = &self.gpu.as_ref()?.time;
-        Some(
-            self.late_rank(time).unwrap_or(Verdict::of(time, self.idle_host().unwrap_or_default())),
-        )
+        Some(self.late_rank(time).unwrap_or(Verdict::of(time, self.starved())))
     }
 
-    /// [`Gpu::idle_host`](crate::Gpu::idle_host), over the ranks that know it.
-    pub fn idle_host(&self) -> Option<Nanos> {
-        self.ranks.iter().filter_map(|it| it.digest.gpu.as_ref()?.idle_host).reduce(|a, b| a + b)
+    /// [`Gpu::starved`], over the ranks that know it.
+    pub fn starved(&self) -> Option<Nanos> {
+        self.ranks.iter().filter_map(|it| it.digest.gpu.as_ref()?.starved()).reduce(|a, b| a + b)
     }
 
     /// Some rank always comes last. It is late only if it costs much, and twice what any other does.

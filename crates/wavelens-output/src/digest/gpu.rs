@@ -26,16 +26,14 @@ pub(super) fn split(page: &mut Page, totals: &GpuTotals, devices: usize) {
 
 pub(super) fn launches_and_devices(page: &mut Page, gpu: &Gpu, top: usize) {
     let launch = gpu.launch;
-    if let (Some(p50), Some(max), Some(host)) = (launch.delay_p50, launch.delay_max, gpu.idle_host)
+    let times = [launch.delay_p50, launch.delay_max, gpu.idle_host, gpu.idle_in_launch];
+    if let [Some(p50), Some(max), Some(before), Some(during)] = times.map(|it| Some(page.time(it?)))
     {
+        let [linked, all] =
+            [launch.linked, launch.linked + launch.unlinked].map(|it| grouped(it as u64));
         page.paragraph(&format!(
-            "The trace has the launches of {} of {} operations. From launch to start: p50 {}, max {}. \
-             Idle before the next launch: {}.",
-            grouped(launch.linked as u64),
-            grouped((launch.linked + launch.unlinked) as u64),
-            page.time(p50),
-            page.time(max),
-            page.time(host),
+            "The trace has the launches of {linked} of {all} operations. From launch to start: \
+             p50 {p50}, max {max}. Idle before the next launch call: {before}; during it: {during}."
         ));
     }
     if gpu.devices.len() > 1 && top > 0 {
@@ -104,6 +102,7 @@ pub(super) fn gaps(page: &mut Page, gpu: &Gpu) {
     };
     let items = gpu.longest_gaps.iter().map(describe).collect();
     let has_host = gpu.longest_gaps.iter().any(|gap| gap.host > Some(Nanos(0)));
-    let legend = if has_host { "; \"host\" is the part before the next launch began" } else { "" };
+    let legend =
+        if has_host { "; \"host\" is the part until the next launch call returned" } else { "" };
     page.list("Longest gaps", &format!(" with the GPU idle{legend}"), items);
 }

@@ -8,7 +8,7 @@ use super::page::{Page, share};
 
 pub(super) fn verdict(page: &mut Page, digest: &TraceDigest) {
     if let (Some(verdict), Some(gpu)) = (digest.verdict(), &digest.gpu) {
-        return gpu_verdict(page, verdict, &gpu.totals.time, gpu.idle_host);
+        return gpu_verdict(page, verdict, &gpu.totals.time, gpu.starved());
     }
     let busiest = digest.threads.iter().min_by(|a, b| b.busy_pct.total_cmp(&a.busy_pct));
     let Some(thread) = busiest else {
@@ -28,17 +28,17 @@ pub(super) fn gpu_verdict(
     page: &mut Page,
     verdict: Verdict,
     time: &GpuTime,
-    idle_host: Option<Nanos>,
+    starved: Option<Nanos>,
 ) {
     let part = |part| {
         format!("{} of {} ({})", page.time(part), page.time(time.span), share(part, time.span))
     };
-    let (name, reason) = match (verdict, idle_host) {
+    let (name, reason) = match (verdict, starved) {
         (Verdict::HostBound | Verdict::Idle, Some(host)) => {
             let is_host = verdict == Verdict::HostBound;
             let reason = format!(
-                "the GPU is idle for {}, and {}{} of that passes before the host launches the next \
-                 operation",
+                "the GPU is idle for {}, and {}{} of that passes while the host has yet to launch \
+                 the next operation",
                 part(time.idle),
                 if is_host { "" } else { "only " },
                 share(host, time.idle),

@@ -17,13 +17,17 @@ pub(super) fn sections(page: &mut Page, digest: &TraceDigest, most_threads: usiz
         0 => "",
         _ => " per step",
     };
-    let frames = digest.slowest_frames.iter().map(|frame| slow_frame(page, frame)).collect();
+    let frames = digest
+        .slowest_frames
+        .iter()
+        .map(|frame| slow_frame(page, frame, digest.gpu.is_some()))
+        .collect();
     page.list("Slowest frames", " and their largest slices", frames);
     threads(page, digest, unit, most_threads);
     slices(
         page,
         "Largest slices",
-        &format!(" with their children{unit}"),
+        &format!("{unit}, children included"),
         &digest.top_slices_ms_per_frame,
     );
     if !is_frames {
@@ -35,11 +39,11 @@ pub(super) fn sections(page: &mut Page, digest: &TraceDigest, most_threads: usiz
     page.list("Largest GPU batches", "", batches);
 }
 
-fn slow_frame(page: &Page, frame: &SlowFrame) -> String {
+fn slow_frame(page: &Page, frame: &SlowFrame, has_gpu: bool) -> String {
     let number = frame.present.map_or("?".into(), |number| number.to_string());
     let (word, length, at) = (page.frame_words().1, page.time(frame.length), page.at(frame.at));
     let mut text = format!("{word} {number}: {length} at {at}");
-    if let Some(busy) = frame.gpu_busy.filter(|busy| busy.0 > 0) {
+    if let Some(busy) = frame.gpu_busy.filter(|_| has_gpu) {
         text += &format!(", GPU busy {}", page.time(busy));
     }
     text + &after(": ", thread_slices(page, &frame.slices))

@@ -17,12 +17,12 @@ pub(super) fn verdict(page: &mut Page, digest: &RanksDigest) {
         return page.lead("Host only", ": none of the traces has GPU operations.");
     };
     let Verdict::LateRank(late) = verdict else {
-        return gpu_verdict(page, verdict, &gpu.time, digest.idle_host());
+        return gpu_verdict(page, verdict, &gpu.time, digest.starved());
     };
     let caused = digest.ranks.iter().map(|rank| rank.comm_caused).max().unwrap_or_default();
     let waited = digest.ranks.iter().map(|rank| rank.comm_wait).sum();
     let rest = format!(
-        ": the other ranks wait {} for it, which is {} of all waiting in {}.",
+        ": the other ranks wait {} for it, which is {} of all waiting in {}; digest its file alone to see why.",
         page.time(caused),
         share(caused, waited),
         counted(digest.collectives, "collective"),

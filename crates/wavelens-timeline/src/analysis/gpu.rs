@@ -21,13 +21,18 @@ pub(crate) fn analyse(
     timeline.devices.first()?;
     let names = &timeline.names;
     let launches = LaunchIndex::new(timeline);
-    let (mut time, mut idle_host, mut gaps) = (GpuTime::default(), Nanos(0), Longest::new(top));
-    let mut devices = Vec::new();
+    let (mut time, mut gaps, mut devices) = (GpuTime::default(), Longest::new(top), Vec::new());
+    let (mut idle_host, mut idle_in_launch) = (Nanos(0), Nanos(0));
     for device in &timeline.devices {
         let own = split(device, |start, next| {
             let length = next.span.start - start;
-            let host = launches.start(next).map(|launch| (launch - start).clamp(Nanos(0), length));
-            idle_host += host.unwrap_or_default();
+            let host = launches.call(next).map(|call| {
+                let [before, until_return] =
+                    [call.start, call.end].map(|it| (it - start).clamp(Nanos(0), length));
+                idle_host += before;
+                idle_in_launch += until_return - before;
+                until_return
+            });
             gaps.offer(length, (start, device.label, next.name, host));
         });
         time.add(own);
@@ -50,6 +55,7 @@ pub(crate) fn analyse(
         longest_gaps: gaps.into_ranked().map(gap).collect(),
         launch,
         idle_host: (launch.linked > 0).then_some(idle_host),
+        idle_in_launch: (launch.linked > 0).then_some(idle_in_launch),
         ops: launches.by_operator(timeline, top),
     })
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use wavelens_core::Nanos;
 
 use super::sums::percentile_place;
-use crate::event::Correlation;
+use crate::event::{Correlation, Span};
 use crate::names::NameId;
 use crate::results::{Launches, OperatorTime, Ranked};
 use crate::timeline::{Category, NestingKey, Operation, Timeline, Track};
@@ -50,13 +50,15 @@ impl LaunchIndex {
         *self.0.get(&operation.correlation?)?
     }
 
-    /// When the host began to launch `operation`.
-    pub fn start(&self, operation: &Operation) -> Option<Nanos> {
-        Some(self.launch(operation)?.key.0)
+    /// When the host was in the call that launched `operation`.
+    pub fn call(&self, operation: &Operation) -> Option<Span> {
+        let (start, end, _) = self.launch(operation)?.key;
+        Some(Span { start, end: end.0 })
     }
 
     pub fn delays(&self, timeline: &Timeline) -> Launches {
-        let delay = |operation: &Operation| Some(operation.span.start - self.start(operation)?);
+        let delay =
+            |operation: &Operation| Some(operation.span.start - self.call(operation)?.start);
         let mut delays: Vec<Nanos> = timeline.operations().filter_map(delay).collect();
         let (linked, delay_max) = (delays.len(), delays.iter().copied().max());
         let delay_p50 =

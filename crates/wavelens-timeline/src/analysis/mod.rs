@@ -8,3 +8,5 @@ pub(crate) mod host;
 mod launches;
 pub(crate) mod slow_frames;
 mod sums;
+#[cfg(test)]
+mod tests;

@@ -21,6 +21,9 @@ pub struct Gpu {
     /// not known if no operation has a launch.
     #[serde(rename = "idle_host_ms", serialize_with = "as_optional_ms")]
     pub idle_host: Option<Nanos>,
+    /// The idle time that passed during that launch call, as when it must first load the kernel.
+    #[serde(rename = "idle_in_launch_ms", serialize_with = "as_optional_ms")]
+    pub idle_in_launch: Option<Nanos>,
     /// GPU time by the PyTorch operator that launched it.
     pub ops: Ranked<OperatorTime>,
 }
@@ -131,7 +134,7 @@ pub struct Gap {
     pub before: String,
     /// The device's label.
     pub device: String,
-    /// How much of it had passed when that operation's launch began, if it has one.
+    /// How much of it had passed when that operation's launch call returned, if it has one.
     #[serde(rename = "host_ms", serialize_with = "as_optional_ms")]
     pub host: Option<Nanos>,
 }

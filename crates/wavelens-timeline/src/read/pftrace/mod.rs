@@ -2,6 +2,8 @@
 
 mod packets;
 mod proto;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::Path;

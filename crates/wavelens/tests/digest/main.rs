@@ -1,0 +1,11 @@
+//! `wavelens digest` from end to end, on made-up traces.
+
+mod frames;
+mod gpu;
+mod intervals;
+mod page;
+mod ranks;
+mod rocprofv3;
+mod summaries;
+mod support;
+mod untidy;

@@ -1,0 +1,76 @@
+//! Folders of traces.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// One all-reduce of each length, on a clock that starts at `clock`.
+fn rank(clock: u32, group: &str, lengths: &[u32]) -> Vec<Value> {
+    let args = json!({"args": {"Process Group Name": group}});
+    let one = |(n, &length): (u32, _)| {
+        with(kernel(1, "ncclAllReduce", clock + 10 * n, length), args.clone())
+    };
+    (0..).zip(lengths).map(one).collect()
+}
+
+#[test]
+fn the_rank_with_the_shortest_collectives_is_the_straggler() {
+    let stated = json!({"traceEvents": rank(0, "0", &[1, 2]), "distributedInfo": {"rank": 2}});
+    let folder = Folder::new()
+        .file("a_rank9.json", stated.to_string())
+        .trace("rank-10.json.gz", &rank(500, "0", &[6, 1]))
+        .trace("z.json", &[rank(90, "0", &[5, 3]), rank(200, "alone", &[9])].concat())
+        .trace("zz.json", &[slice(1, "load", 0, 1)]);
+    let digest = folder.json(".");
+    assert_eq!(pick(&digest, "format collectives straggler warnings"), json!(["ranks", 2, 2, []]));
+    assert_eq!(
+        rows(&digest["ranks"], "rank file comm_wait_ms comm_caused_ms"),
+        json!([
+            [2, "a_rank9.json", 1.0, 9.0],
+            [2, "z.json", 6.0, 0.0],
+            [3, "zz.json", 0.0, 0.0],
+            [10, "rank-10.json.gz", 5.0, 3.0]
+        ])
+    );
+    assert_eq!(rows(&digest["notes"], "code"), json!([["same_rank"]]));
+    assert_eq!(rows(&digest["gpu"]["kernels"], "calls total_ms max_ms"), json!([[7, 27.0, 9.0]]));
+    assert!(folder.page(".").starts_with("**Rank 2 is late**"));
+    assert_eq!(folder.page(". --json --threads 1"), folder.page(". --json --threads 8"));
+}
+
+#[test]
+fn unequal_counts_are_a_warning_and_taking_turns_is_not_being_late() {
+    let folder = Folder::new()
+        .trace("0.json", &rank(0, "0", &[1, 9, 4]))
+        .trace("1.json", &rank(0, "0", &[8, 1]));
+    let digest = folder.json(".");
+    assert_eq!(rows(&digest["warnings"], "code count"), json!([["collective_mismatch", 1]]));
+    assert_eq!(pick(&digest, "collectives straggler"), json!([2, 1]));
+    assert!(folder.page(".").starts_with("**Communication exposed**"));
+}
+
+#[test]
+fn other_files_and_second_copies_are_not_ranks() {
+    let events = rank(0, "0", &[1]);
+    let folder = Folder::with(&events).trace("t.json.gz", &events).file("config.json", "{}");
+    let digest = folder.json(".");
+    assert_eq!(digest["format"], "chrome");
+    assert_eq!(
+        rows(&digest["notes"], "code count"),
+        json!([["other_files", 1], ["same_capture", 1]])
+    );
+    assert_has(
+        &Folder::new().file("config.json", "{}").error("."),
+        "no timeline trace directly in",
+    );
+}
+
+#[test]
+fn many_ranks_fit_the_page_and_their_warnings_show() {
+    let ranks = (0..150)
+        .fold(Folder::new(), |it, n| it.trace(&format!("rank{n}.json"), &rank(0, "0", &[2])));
+    let page = ranks.file("rank150.json", r#"{"traceEvents": [{"ph"#).page(".");
+    assert!(page.len() <= 10_000);
+    assert_has(&page, "119 left out");
+    assert_has(&page, "- rank 150: found 1 file cut short");
+}

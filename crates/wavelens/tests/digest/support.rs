@@ -1,0 +1,106 @@
+//! A folder to run in, and events to fill it with. Times are given in milliseconds.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use flate2::{Compression, write::GzEncoder};
+use serde_json::{Value, json};
+
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With `events` in `t.json`.
+    pub fn with(events: &[Value]) -> Self {
+        Self::new().trace("t.json", events)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    /// Zipped if the name says so.
+    pub fn trace(self, name: &str, events: &[Value]) -> Self {
+        let text = json!({"traceEvents": events}).to_string();
+        self.file(name, if name.ends_with(".gz") { gzipped(&text) } else { text.into() })
+    }
+
+    pub fn lines(self, name: &str, lines: &[Value]) -> Self {
+        self.file(name, lines.iter().map(|line| format!("{line}\n")).collect::<String>())
+    }
+
+    fn run(&self, args: &str) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wavelens"));
+        command.arg("digest").args(args.split(' ')).current_dir(&self.0).env("LC_ALL", "C");
+        command.output().unwrap()
+    }
+
+    pub fn page(&self, args: &str) -> String {
+        let output = self.run(args);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn json(&self, args: &str) -> Value {
+        serde_json::from_str(&self.page(&format!("{args} --json"))).unwrap()
+    }
+
+    pub fn error(&self, args: &str) -> String {
+        let output = self.run(args);
+        assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
+        String::from_utf8(output.stderr).unwrap()
+    }
+}
+
+pub fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn slice(tid: u32, name: &str, at: u32, length: u32) -> Value {
+    json!({"ph": "X", "name": name, "pid": 9, "tid": tid, "ts": at * 1000, "dur": length * 1000})
+}
+
+/// On a stream of GPU 0.
+pub fn kernel(stream: u32, name: &str, at: u32, length: u32) -> Value {
+    with(slice(stream, name, at, length), json!({"cat": "kernel", "pid": 0}))
+}
+
+pub fn present(number: u32, at: u32) -> Value {
+    json!({"ph": "i", "name": "present", "tid": 1, "ts": at * 1000, "args": {"present": number}})
+}
+
+pub fn thread_name(tid: u32, name: &str) -> Value {
+    json!({"ph": "M", "name": "thread_name", "pid": 9, "tid": tid, "args": {"name": name}})
+}
+
+/// `object` with the fields of `more` added or replaced.
+pub fn with(mut object: Value, more: Value) -> Value {
+    object.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    object
+}
+
+/// The values under `keys`, for each entry of a list.
+pub fn rows(list: &Value, keys: &str) -> Value {
+    list.as_array().unwrap().iter().map(|entry| pick(entry, keys)).collect()
+}
+
+pub fn pick(object: &Value, keys: &str) -> Value {
+    keys.split(' ').map(|key| object[key].clone()).collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in:\n{text}");
+}
