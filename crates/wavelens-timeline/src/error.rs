@@ -52,10 +52,12 @@ pub enum Error {
         cause: String,
     },
     /// Nothing directly in the folder is a trace.
-    #[error("{}: no timeline trace directly in this folder; give {FORMATS}", path.display())]
+    #[error("{}: no timeline trace directly in this folder; {}", path.display(), advice(below))]
     NoTraces {
         /// The folder.
         path: PathBuf,
+        /// A folder inside it that has one.
+        below: Option<PathBuf>,
     },
     /// A thread was asked for that the trace lacks.
     #[error("{}: no thread is labelled {label:?}; {}", path.display(), choices(known))]
@@ -73,6 +75,10 @@ pub enum Error {
         /// The file.
         path: PathBuf,
     },
+}
+
+fn advice(below: &Option<PathBuf>) -> String {
+    below.as_ref().map_or(format!("give {FORMATS}"), |folder| format!("try {}", folder.display()))
 }
 
 fn choices(known: &[String]) -> String {

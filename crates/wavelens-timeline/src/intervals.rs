@@ -120,7 +120,7 @@ fn interval(start_s: f64, line: &Map<String, Value>) -> Result<Interval, String>
     Ok(Interval {
         start_s,
         end_s: field(line, "interval_end_s")?,
-        presents: field(line, "presents")?,
+        presents: field(line, "presents")?.map(|count: f64| count as u64),
         frame_ms: field(line, "frame_ms")?,
         gpu_busy_ms_per_present: field(line, "gpu_busy_ms_per_present")?,
         busiest_worker: largest("worker_busy_pct")?

@@ -130,7 +130,12 @@ pub fn digest(path: &Path, options: &Options) -> Result<Digest, Error> {
     }
     let mut remarks = Remarks::default();
     Ok(match &select::in_folder(path, &mut remarks)?[..] {
-        [] => return Err(Error::NoTraces { path: path.to_owned() }),
+        [] => {
+            return Err(Error::NoTraces {
+                path: path.to_owned(),
+                below: select::folder_below(path),
+            });
+        }
         [file] => {
             let mut digest = digest_trace(file, options)?;
             digest.remarks.take_notes(remarks);

@@ -19,10 +19,14 @@ pub(crate) fn for_each_line(
     let (mut line, mut bytes) = (0, Vec::new());
     while file.read_until(b'\n', &mut bytes).at(path)? > 0 {
         line += 1;
+        let fail = |cause| Error::BadLine { path: path.to_owned(), line, cause };
         let text = String::from_utf8_lossy(&bytes);
         let text = text.trim_start_matches('\u{feff}');
+        if text.trim().contains('\r') {
+            return Err(fail("lines end in a bare CR; save the file with LF or CRLF".into()));
+        }
         if !text.trim().is_empty() {
-            each(text).map_err(|cause| Error::BadLine { path: path.to_owned(), line, cause })?;
+            each(text).map_err(fail)?;
         }
         bytes.clear();
     }

@@ -45,6 +45,15 @@ pub(crate) fn in_folder(folder: &Path, remarks: &mut Remarks) -> Result<Vec<Path
     Ok(one_for_each_capture(traces, remarks))
 }
 
+/// The first folder in `folder` with a trace. rocprofv3 writes into one named after the host.
+pub(crate) fn folder_below(folder: &Path) -> Option<PathBuf> {
+    let entries =
+        |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+    let has_trace =
+        |inner: &PathBuf| entries(inner).any(|file| file.is_file() && identify(&file).is_some());
+    entries(folder).filter(has_trace).min()
+}
+
 fn one_for_each_capture(traces: Vec<(&PathBuf, Format)>, remarks: &mut Remarks) -> Vec<PathBuf> {
     let mut best = BTreeMap::new();
     for &(file, format) in &traces {

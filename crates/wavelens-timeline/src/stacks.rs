@@ -50,7 +50,7 @@ pub(crate) fn digest(options: &Options) -> Result<Option<Stacks>, Error> {
     for_each_line(path, |line| {
         let Some((stack, count)) = parse(line.trim())? else { return Ok(()) };
         samples = samples.checked_add(count).ok_or("there are too many samples")?;
-        let mut frames = stack.split(';').peekable();
+        let mut frames = stack.split(';').map(str::trim).peekable();
         let in_whole = if frames.next_if_eq(&TRUNCATED).is_some() { 0 } else { count };
         whole += in_whole;
         let leaf = frames.clone().next_back();
@@ -86,8 +86,9 @@ fn parse(line: &str) -> Result<Option<(&str, u64)>, &'static str> {
     if line.starts_with('#') {
         return Ok(None);
     }
-    let parsed = line.rsplit_once([' ', '\t']).and_then(|(stack, count)| {
-        Some((stack.trim_end(), count.parse().ok().filter(|&count| count > 0)?))
+    let parsed = line.rsplit_once(' ').and_then(|(stack, count)| {
+        let has_names = stack.split(';').all(|frame| !frame.trim().is_empty());
+        Some((stack, count.parse().ok().filter(|&count| count > 0 && has_names)?))
     });
     parsed.map(Some).ok_or("expected `root;...;leaf COUNT`, where COUNT is a positive whole number")
 }

@@ -111,7 +111,7 @@ fn for_each_record(
             Err(fault) => break fault,
         };
         let record = Record {
-            name: Some(row.bytes(name)),
+            name: Some(row.bytes(name)).filter(|name| !name.is_empty()),
             start: number(row, Some(start))?,
             end: number(row, Some(end))?,
             correlation: Correlation::new(number(row, correlation)?.map(i64::cast_unsigned)),

@@ -119,7 +119,7 @@ fn waiting_for_a_mutex_is_not_work_but_holding_it_is() {
 
 #[test]
 fn stacks_rank_leaves_and_the_frames_that_are_not_common() {
-    let stacks = "# c\r\nmain;run;fib;fib 5\r\n\r\nmain;run;read file 3\r\n[truncated];fib;add 2";
+    let stacks = "# c\r\nmain;run;fib;fib 5\r\n\r\nmain; run; read file 3\r\n[truncated];fib;add 2";
     let folder = game_with(&[]).file("s.txt", stacks).file("bad.txt", "main 1\nmain 0\n");
     let stacks = &folder.json("t.json --stacks s.txt")["stacks"];
     assert_eq!(pick(stacks, "samples truncated_pct common_frames"), json!([10, 20.0, 2]));
@@ -132,6 +132,7 @@ fn stacks_rank_leaves_and_the_frames_that_are_not_common() {
         json!([["fib", 70.0], ["read file", 30.0], ["add", 20.0]])
     );
     assert_has(&folder.error("t.json --stacks bad.txt"), "bad.txt: line 2: expected");
+    assert_has(&folder.file("cr.txt", "a 1\rb 2\r").error("t.json --stacks cr.txt"), "bare CR");
 }
 
 #[test]

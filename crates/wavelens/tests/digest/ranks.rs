@@ -66,6 +66,13 @@ fn other_files_and_second_copies_are_not_ranks() {
 }
 
 #[test]
+fn a_trace_one_folder_down_is_pointed_out() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("node1")).unwrap();
+    assert_has(&folder.trace("node1/t.json", &[]).error("."), "; try ./node1");
+}
+
+#[test]
 fn many_ranks_fit_the_page_and_their_warnings_show() {
     let ranks = (0..150)
         .fold(Folder::new(), |it, n| it.trace(&format!("rank{n}.json"), &rank(0, "0", &[2])));

@@ -143,6 +143,14 @@ fn a_cut_file_keeps_its_whole_records() {
 }
 
 #[test]
+fn a_spreadsheets_row_of_totals_is_no_kernel() {
+    let digest =
+        Folder::new().file("t.csv", format!("{KERNELS},Total,2,9000000,9900000\n")).json("t.csv");
+    assert_eq!(digest["window_ms"], 3.0);
+    assert_eq!(rows(&digest["warnings"], "code count"), json!([["bad_event", 1]]));
+}
+
+#[test]
 fn rpd_operations_are_named_and_linked() {
     let folder = Folder::new();
     let sql = "
