@@ -8,11 +8,13 @@
 //! assert_eq!(note.message, "the wave lived for only 1200 cycles");
 //! ```
 
+mod gpu;
 mod ids;
 mod note;
 mod spreadsheet;
 mod units;
 
+pub use gpu::{GPUS, Generation, Gpu, Limits};
 pub use ids::{CodeObjectId, Pc};
 pub use note::{Note, counted};
 pub use spreadsheet::spreadsheet_text;

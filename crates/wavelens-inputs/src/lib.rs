@@ -16,6 +16,8 @@ pub mod json;
 pub mod rocprofv3;
 pub mod sqlite;
 pub mod stream;
+mod text;
 
 pub use file_error::{AtPath, FileError};
 pub use find::find_files;
+pub use text::read_text;

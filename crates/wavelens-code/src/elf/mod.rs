@@ -1,0 +1,168 @@
+//! AMDGPU code objects.
+
+mod debug_lines;
+mod resources;
+mod symbols;
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use object::{Endianness, FileFlags, Object as _, ObjectKind, ObjectSection as _};
+use wavelens_core::{CodeObjectId, Generation, Gpu, Note, Pc};
+use wavelens_inputs::AtPath;
+
+use self::debug_lines::DebugLines;
+pub use self::symbols::Symbol;
+use crate::llvm::Disassembler;
+use crate::{Error, Function, Kernel, Line, Source};
+
+type Elf<'a> = object::read::elf::ElfFile64<'a, Endianness>;
+
+/// One ELF file of GPU code. Opening it reads the symbols; the rest is decoded on demand.
+pub struct CodeObject {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    gpu: &'static Gpu,
+    symbols: Vec<Symbol>,
+    kernels: HashMap<String, Kernel>,
+    debug_lines: Option<Mutex<DebugLines>>,
+    /// By wave size.
+    disassemblers: Mutex<HashMap<u32, Disassembler>>,
+    notes: Vec<Note>,
+}
+
+impl CodeObject {
+    /// Reads the code object at `path`.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        Self::parse(path, fs::read(path).at(path)?)
+    }
+
+    /// Reads a code object from `bytes`. Messages call it `path`.
+    pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Self, Error> {
+        const MACHINE_FIELD: std::ops::Range<usize> = 18..20;
+        const AMDGPU: &[u8] = &[224, 0];
+        let path = path.to_owned();
+        if !bytes.starts_with(b"\x7fELF") || bytes.get(MACHINE_FIELD) != Some(AMDGPU) {
+            return Err(Error::NotCodeObject { path });
+        }
+        let damaged =
+            |cause: object::Error| Error::Damaged { path: path.clone(), cause: cause.to_string() };
+        let elf = Elf::parse(&bytes[..]).map_err(damaged)?;
+        let FileFlags::Elf { e_flags, .. } = elf.flags() else {
+            return Err(Error::NotCodeObject { path });
+        };
+        let Some(gpu) = Gpu::of_elf_flags(e_flags.0) else {
+            return Err(Error::UnknownGpu { path, machine: e_flags.0 as u8 });
+        };
+        let symbols = symbols::read(&elf).map_err(damaged)?;
+
+        let mut notes = Vec::new();
+        let mut note = |code, what: String| {
+            notes.push(Note::new(code, format!("{}: {what}", path.display())));
+        };
+        let mut kernels = resources::from_descriptors(&elf, gpu);
+        if let Err(cause) = resources::add_metadata(&elf, &mut kernels) {
+            let what = format!("unreadable metadata ({cause}), so register counts are rounded up");
+            note("bad_metadata", what);
+        }
+        let debug_lines = match (elf.section_by_name(".debug_line"), elf.kind()) {
+            (None, _) => None,
+            (Some(_), ObjectKind::Relocatable) => {
+                note(
+                    "bad_line_table",
+                    "source lines need a linked object: `ld.lld -shared`".into(),
+                );
+                None
+            }
+            (Some(_), _) => DebugLines::read(&elf)
+                .inspect_err(|cause| note("bad_line_table", format!("no source lines: {cause}")))
+                .ok(),
+        };
+        let (debug_lines, disassemblers) = (debug_lines.map(Mutex::new), Mutex::default());
+        Ok(Self { path, bytes, gpu, symbols, kernels, debug_lines, disassemblers, notes })
+    }
+
+    /// The file that it came from.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The processor that it was compiled for.
+    pub fn gpu(&self) -> &'static Gpu {
+        self.gpu
+    }
+
+    /// The parts that could not be read.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// Its functions, in address order.
+    pub fn symbols(&self) -> &[Symbol] {
+        &self.symbols
+    }
+
+    /// The function that holds `address`.
+    pub fn symbol_at(&self, address: u64) -> Option<&Symbol> {
+        let after = self.symbols.partition_point(|symbol| symbol.address <= address);
+        self.symbols[..after].last().filter(|symbol| address - symbol.address < symbol.size)
+    }
+
+    /// The resources of `symbol`, if it is a kernel.
+    pub fn kernel(&self, symbol: &Symbol) -> Option<&Kernel> {
+        self.kernels.get(symbol.name.as_ref()?)
+    }
+
+    /// The contents of the section called `name`.
+    pub fn section(&self, name: &str) -> Option<&[u8]> {
+        Elf::parse(&self.bytes[..]).ok()?.section_by_name(name)?.data().ok()
+    }
+
+    /// The listing of `symbol`, one of this object's own, placed in the object numbered `id`.
+    pub fn disassemble(&self, id: CodeObjectId, symbol: &Symbol) -> Result<Function, Error> {
+        let wave_size = self.wave_size(symbol);
+        let mut disassemblers = self.disassemblers.lock().unwrap_or_else(PoisonError::into_inner);
+        let disassembler = match disassemblers.entry(wave_size) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Disassembler::new(self.gpu, wave_size)?),
+        };
+        let mut lines = Vec::new();
+        let mut pc = Pc { object: id, address: symbol.address };
+        let mut code = &self.bytes[symbol.file_range()];
+        while let Some(&word) = code.first_chunk::<4>() {
+            let undecoded = || (4, format!(".long {:#010x}", u32::from_le_bytes(word)));
+            let (size, text) = disassembler.decode(code, pc.address).unwrap_or_else(undecoded);
+            lines.push(Line { pc, size: size as u8, text, source: Source::default() });
+            (pc, code) = (pc.offset(size as i64), &code[size..]);
+        }
+        Ok(self.function(id, symbol, lines))
+    }
+
+    /// The function of `symbol` with the instructions `lines`, which gain their source.
+    pub(crate) fn function(
+        &self,
+        id: CodeObjectId,
+        symbol: &Symbol,
+        mut lines: Vec<Line>,
+    ) -> Function {
+        if let Some(debug_lines) = &self.debug_lines {
+            debug_lines.lock().unwrap_or_else(PoisonError::into_inner).annotate(&mut lines);
+        }
+        Function {
+            start: Pc { object: id, address: symbol.address },
+            symbol: symbol.name.clone(),
+            lines,
+            kernel: self.kernel(symbol).cloned(),
+        }
+    }
+
+    /// A device function has no descriptor, so it is taken to be built like the first kernel.
+    fn wave_size(&self, symbol: &Symbol) -> u32 {
+        let kernel =
+            [symbol].into_iter().chain(&self.symbols).find_map(|symbol| self.kernel(symbol));
+        let usual = if self.gpu.generation == Generation::Gfx9 { 64 } else { 32 };
+        kernel.map_or(usual, |kernel| kernel.wave_size)
+    }
+}

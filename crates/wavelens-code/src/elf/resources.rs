@@ -1,0 +1,104 @@
+//! Reads kernels' resources. Every kernel has a descriptor; most have metadata, which is exact.
+
+use std::collections::HashMap;
+use std::error::Error;
+
+use object::{Object as _, ObjectSection as _, ObjectSymbol as _};
+use serde::Deserialize;
+use wavelens_core::{Generation, Gpu};
+
+use super::Elf;
+use crate::Kernel;
+
+const DESCRIPTOR_SUFFIX: &str = ".kd";
+const DESCRIPTOR_BYTES: u64 = 64;
+const NOTE_TYPE_METADATA: u32 = 32;
+
+/// The kernels by name, as their descriptors give them.
+pub(super) fn from_descriptors(elf: &Elf<'_>, gpu: &Gpu) -> HashMap<String, Kernel> {
+    let kernels = elf.dynamic_symbols().chain(elf.symbols()).filter_map(|symbol| {
+        let name = symbol.name().ok()?.strip_suffix(DESCRIPTOR_SUFFIX)?;
+        let section = elf.section_by_index(symbol.section_index()?).ok()?;
+        let descriptor = section.data_range(symbol.address(), DESCRIPTOR_BYTES).ok()??;
+        Some((name.to_owned(), describe(descriptor.as_chunks().0, gpu)))
+    });
+    kernels.collect()
+}
+
+fn describe(descriptor: &[[u8; 4]], gpu: &Gpu) -> Kernel {
+    let word = |byte_offset: usize| u32::from_le_bytes(descriptor[byte_offset / 4]);
+    let (rsrc1, properties) = (word(48), word(56));
+    let is_rdna = gpu.generation != Generation::Gfx9;
+    let wave_size = if is_rdna && properties >> 10 & 1 == 1 { 32 } else { 64 };
+    Kernel {
+        vgprs: ((rsrc1 & 0x3f) + 1) * gpu.vgprs_per_block(wave_size),
+        lds_bytes: word(0),
+        scratch_bytes: word(4),
+        wave_size,
+        wgp_mode: is_rdna && rsrc1 >> 29 & 1 == 1,
+        ..Kernel::default()
+    }
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "amdhsa.kernels", default)]
+    kernels: Vec<KernelMetadata>,
+}
+
+#[derive(Deserialize)]
+struct KernelMetadata {
+    #[serde(rename = ".symbol")]
+    symbol: String,
+    #[serde(rename = ".vgpr_count")]
+    vgprs: Option<u32>,
+    #[serde(rename = ".agpr_count")]
+    agprs: Option<u32>,
+    #[serde(rename = ".sgpr_count")]
+    sgprs: Option<u32>,
+    #[serde(rename = ".vgpr_spill_count")]
+    vgpr_spills: Option<u32>,
+    #[serde(rename = ".sgpr_spill_count")]
+    sgpr_spills: Option<u32>,
+    #[serde(rename = ".reqd_workgroup_size")]
+    workgroup: Option<[u32; 3]>,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    max_workgroup_size: Option<u32>,
+}
+
+/// Refines `kernels` with the MessagePack notes of the object.
+pub(super) fn add_metadata(
+    elf: &Elf<'_>,
+    kernels: &mut HashMap<String, Kernel>,
+) -> Result<(), Box<dyn Error>> {
+    use object::read::elf::SectionHeader as _;
+    for section in elf.elf_section_table().iter() {
+        let Some(mut notes) = section.notes(elf.endian(), elf.data())? else { continue };
+        while let Some(note) = notes.next()? {
+            if note.name() == b"AMDGPU" && note.n_type(elf.endian()).0 == NOTE_TYPE_METADATA {
+                for metadata in rmp_serde::from_slice::<Metadata>(note.desc())?.kernels {
+                    let name = metadata.symbol.trim_end_matches(DESCRIPTOR_SUFFIX);
+                    if let Some(kernel) = kernels.get_mut(name) {
+                        refine(kernel, &metadata);
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn refine(kernel: &mut Kernel, metadata: &KernelMetadata) {
+    /// The largest block that a descriptor counts registers in.
+    const ROUNDING: u32 = 16;
+    // The hardware obeys the descriptor. Hand-written metadata may disagree by more than rounding.
+    let agrees = |vgprs: &u32| *vgprs <= kernel.vgprs && kernel.vgprs - vgprs < ROUNDING;
+    kernel.vgprs = metadata.vgprs.filter(agrees).unwrap_or(kernel.vgprs);
+    kernel.agprs = metadata.agprs;
+    kernel.sgprs = metadata.sgprs;
+    kernel.vgpr_spills = metadata.vgpr_spills;
+    kernel.sgpr_spills = metadata.sgpr_spills;
+    kernel.workgroup_size =
+        metadata.workgroup.map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
+    kernel.max_workgroup_size = metadata.max_workgroup_size;
+}

@@ -1,0 +1,37 @@
+//! The code that a profile points into: AMDGPU code objects, and listings that stand in for them.
+//!
+//! A [`CodeLibrary`] answers "which function holds this address?" and disassembles only the
+//! functions that it is asked for.
+//!
+//! ```
+//! use wavelens_code::{CodeLibrary, Listing};
+//! use wavelens_core::Pc;
+//!
+//! let mut library = CodeLibrary::default();
+//! library.add_listing(Listing::from_assembly(Pc::new(1, 0x100), "copy:\n s_nop 0\n s_endpgm"));
+//! let function = library.function_at(Pc::new(1, 0x104))?.expect("the listing has it");
+//! assert_eq!(function.name(), "copy");
+//! assert_eq!(function.lines[1].mnemonic(), "s_endpgm");
+//! # Ok::<(), wavelens_code::Error>(())
+//! ```
+
+mod elf;
+mod error;
+mod function;
+mod inspection;
+mod kernel;
+mod library;
+mod listing;
+mod llvm;
+mod occupancy;
+mod source;
+
+pub use elf::{CodeObject, Symbol};
+pub use error::Error;
+pub use function::{Function, Line, demangle};
+pub use inspection::{Inspection, LaunchHints};
+pub use kernel::Kernel;
+pub use library::{CodeLibrary, object_id_in_name};
+pub use listing::{Listing, ListingRow};
+pub use occupancy::{Demand, Limiter, NextStep, Occupancy};
+pub use source::{Frame, Source};

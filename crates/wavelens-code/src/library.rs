@@ -1,0 +1,185 @@
+//! All the code of one profiled process.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use wavelens_core::{CodeObjectId, Gpu, Note, Pc};
+
+use crate::{CodeObject, Error, Function, Listing, Symbol};
+
+/// The id in a name such as `382_gfx950_code_object_id_7.out`.
+pub fn object_id_in_name(path: &Path) -> Option<CodeObjectId> {
+    let stem = path.file_stem()?.to_string_lossy().to_ascii_lowercase();
+    stem.rsplit_once("code_object_id_")?.1.parse().ok().map(CodeObjectId)
+}
+
+/// A code object that is opened when it is first needed.
+struct LazyObject {
+    path: PathBuf,
+    opened: OnceLock<Result<CodeObject, Error>>,
+}
+
+impl LazyObject {
+    fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), opened: OnceLock::new() }
+    }
+
+    fn get(&self) -> Option<&CodeObject> {
+        self.opened.get_or_init(|| CodeObject::open(&self.path)).as_ref().ok()
+    }
+}
+
+/// Code objects by id, and listings for the code that has none. Threads may share it.
+#[derive(Default)]
+pub struct CodeLibrary {
+    objects: BTreeMap<CodeObjectId, LazyObject>,
+    /// Stands in for every id that has no object.
+    unnumbered: Option<LazyObject>,
+    load_bases: BTreeMap<u64, CodeObjectId>,
+    listings: Vec<Listing>,
+    functions: Mutex<HashMap<Pc, Arc<Function>>>,
+}
+
+impl CodeLibrary {
+    /// Adds the code object at `path`. Without an `id`, it serves any id that has no object.
+    ///
+    /// The profiler names code that it did not save by a URI; that gives a note and is skipped.
+    pub fn add_object(&mut self, id: Option<CodeObjectId>, path: &Path) -> Result<(), Note> {
+        let name = path.to_string_lossy();
+        let skipped = |why| Note::new("code_object_skipped", format!("{name}: skipped, {why}"));
+        if name.starts_with("memory://") || name.starts_with("file://") {
+            return Err(skipped(
+                "as it is a URI; capture again so that rocprofv3 saves the .out file",
+            ));
+        }
+        if !path.is_file() {
+            return Err(skipped("as there is no such code object"));
+        }
+        match id {
+            Some(id) => self.objects.insert(id, LazyObject::new(path)),
+            None => self.unnumbered.replace(LazyObject::new(path)),
+        };
+        Ok(())
+    }
+
+    /// Says that the object `id` was loaded at `base`, which places absolute addresses.
+    pub fn add_load_base(&mut self, id: CodeObjectId, base: u64) {
+        self.load_bases.insert(base, id);
+    }
+
+    /// Adds a listing. It serves code that has no object, and any code if there is no LLVM.
+    pub fn add_listing(&mut self, listing: Listing) {
+        self.listings.push(listing);
+    }
+
+    /// Whether it has no code at all.
+    pub fn is_empty(&self) -> bool {
+        let lists_nothing = self.listings.iter().all(|listing| listing.functions().is_empty());
+        self.objects.is_empty() && self.unnumbered.is_none() && lists_nothing
+    }
+
+    /// The ids of its code objects, in order.
+    pub fn object_ids(&self) -> impl Iterator<Item = CodeObjectId> {
+        self.objects.keys().copied()
+    }
+
+    /// The code object numbered `id`. One that cannot be read is left to [`Self::notes`].
+    pub fn object(&self, id: CodeObjectId) -> Option<&CodeObject> {
+        let stand_in = self.unnumbered.as_ref().filter(|_| id != CodeObjectId::ABSOLUTE);
+        self.objects.get(&id).or(stand_in)?.get()
+    }
+
+    /// The processor that the code at `pc` was built for, as far as that can be told.
+    pub fn gpu_at(&self, pc: Pc) -> Option<&'static Gpu> {
+        let object = self.object(self.place(pc).object);
+        object.map(CodeObject::gpu).or_else(|| self.listings.iter().find_map(Listing::gpu))
+    }
+
+    /// `pc` as an object and an ELF address, if it is absolute and a load base covers it.
+    pub fn place(&self, pc: Pc) -> Pc {
+        let placed = || {
+            let (base, &object) = self.load_bases.range(..=pc.address).next_back()?;
+            let address = pc.address - base;
+            self.object(object)?.symbol_at(address).map(|_| Pc { object, address })
+        };
+        if pc.object == CodeObjectId::ABSOLUTE { placed().unwrap_or(pc) } else { pc }
+    }
+
+    /// The start and the mangled name of the function that holds `pc`. Nothing is disassembled.
+    pub fn symbol_at(&self, pc: Pc) -> Option<(Pc, Option<&str>)> {
+        let pc = self.place(pc);
+        match self.in_object(pc) {
+            Some((_, symbol)) => {
+                Some((Pc { address: symbol.address, ..pc }, symbol.name.as_deref()))
+            }
+            None => {
+                self.in_listing(pc).map(|function| (function.start, function.symbol.as_deref()))
+            }
+        }
+    }
+
+    /// The function that holds `pc`, disassembled on the first call.
+    pub fn function_at(&self, pc: Pc) -> Result<Option<Arc<Function>>, Error> {
+        let pc = self.place(pc);
+        let Some((object, symbol)) = self.in_object(pc) else {
+            return Ok(self.in_listing(pc).cloned());
+        };
+        let start = Pc { address: symbol.address, ..pc };
+        let mut functions = self.functions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(function) = functions.get(&start) {
+            return Ok(Some(Arc::clone(function)));
+        }
+        let function = object.disassemble(pc.object, symbol).or_else(|error| {
+            let listed = self.in_listing(pc).filter(|listed| listed.start == start).ok_or(error)?;
+            Ok::<_, Error>(object.function(pc.object, symbol, listed.lines.clone()))
+        })?;
+        Ok(Some(Arc::clone(functions.entry(start).or_insert(Arc::new(function)))))
+    }
+
+    /// What was wrong with the code objects that have been opened so far.
+    pub fn notes(&self) -> Vec<Note> {
+        let opened = self.objects.values().chain(&self.unnumbered).filter_map(|o| o.opened.get());
+        let notes = opened.flat_map(|object| match object {
+            Ok(object) => object.notes().to_vec(),
+            Err(error) => vec![Note::new("code_object_skipped", format!("skipped {error}"))],
+        });
+        notes.collect()
+    }
+
+    fn in_object(&self, pc: Pc) -> Option<(&CodeObject, &Symbol)> {
+        let object = self.object(pc.object)?;
+        Some((object, object.symbol_at(pc.address)?))
+    }
+
+    fn in_listing(&self, pc: Pc) -> Option<&Arc<Function>> {
+        self.listings.iter().find_map(|listing| listing.function_at(pc))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_are_read_from_the_right_of_a_name() {
+        let id = |name: &str| object_id_in_name(Path::new(name)).map(|id| id.0);
+        assert_eq!(id("my_run_2_gfx942_code_object_id_17.out"), Some(17));
+        assert_eq!(id("kernel.hsaco"), None);
+    }
+
+    #[test]
+    fn uris_and_missing_files_are_skipped_with_a_note() {
+        let mut library = CodeLibrary::default();
+        for name in [
+            "memory://7#offset=0x1000&size=64",
+            "file:///bin/sh",
+            "file:///a&offset=1&size=2",
+            "gone.out",
+        ] {
+            let note = library.add_object(Some(CodeObjectId(1)), Path::new(name)).unwrap_err();
+            assert!(note.message.starts_with(name), "{note:?}");
+        }
+        assert!(library.is_empty());
+    }
+}

@@ -1,0 +1,229 @@
+//! Instructions without their code object: the `code.json` that rocprofv3 writes.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
+use wavelens_core::{Gpu, Pc};
+
+use crate::{Error, Function, Line, Source};
+
+/// A wider gap between two rows is missing code, not one instruction.
+const LONGEST_INSTRUCTION: u64 = 20;
+
+/// Mnemonics that no other gfx9 processor has.
+const ONLY_ON_GFX950: [&str; 12] = [
+    "ds_read_b64_tr_",
+    "v_bitop3_b32",
+    "v_cvt_pk_bf16_f32",
+    "v_cvt_scalef32_",
+    "v_mfma_f32_16x16x128_",
+    "v_mfma_f32_16x16x32_bf16",
+    "v_mfma_f32_16x16x32_f16",
+    "v_mfma_f32_32x32x16_bf16",
+    "v_mfma_f32_32x32x16_f16",
+    "v_mfma_f32_32x32x64_",
+    "v_mfma_scale_",
+    "v_permlane32_swap",
+];
+
+/// One row of `code.json`, without its totals.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ListingRow {
+    /// An instruction, or `; symbol` ahead of a function.
+    pub text: String,
+    /// The number that wave files refer to it by.
+    pub number: u32,
+    /// Its inline stack as text.
+    pub source: String,
+    /// Its place.
+    pub pc: Pc,
+}
+
+impl<'de> Deserialize<'de> for ListingRow {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Cells;
+        impl<'de> Visitor<'de> for Cells {
+            type Value = ListingRow;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a row that begins [text, _, line, source, code object, address]")
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut cells: A) -> Result<ListingRow, A::Error> {
+                let short = |length| de::Error::invalid_length(length, &self);
+                let text = cells.next_element()?.ok_or_else(|| short(0))?;
+                cells.next_element::<IgnoredAny>()?;
+                let number = cells.next_element()?.ok_or_else(|| short(2))?;
+                let source: Option<String> = cells.next_element()?.ok_or_else(|| short(3))?;
+                let object = cells.next_element()?.ok_or_else(|| short(4))?;
+                let address = cells.next_element()?.ok_or_else(|| short(5))?;
+                while cells.next_element::<IgnoredAny>()?.is_some() {}
+                let pc = Pc::new(object, address);
+                Ok(ListingRow { text, number, source: source.unwrap_or_default(), pc })
+            }
+        }
+        deserializer.deserialize_seq(Cells)
+    }
+}
+
+/// A table of instructions, grouped into functions.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// In address order.
+    functions: Vec<Arc<Function>>,
+    numbered: BTreeMap<u32, Pc>,
+}
+
+impl Listing {
+    /// Reads a `code.json`.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct File {
+            #[serde(deserialize_with = "Option::deserialize")]
+            code: Option<Vec<ListingRow>>,
+        }
+        let file: File = serde_json::from_str(&wavelens_inputs::read_text(path)?)
+            .map_err(|cause| Error::Listing { path: path.to_owned(), cause })?;
+        Ok(Self::from_rows(file.code.unwrap_or_default()))
+    }
+
+    /// Builds a listing from rows in any order. Of rows with one address, the last stays.
+    pub fn from_rows(rows: impl IntoIterator<Item = ListingRow>) -> Self {
+        let mut listing = Self::default();
+        let (mut names, mut instructions) = (BTreeMap::new(), BTreeMap::new());
+        for row in rows {
+            if let Some(name) = row.text.strip_prefix(';') {
+                names.insert(row.pc, name.trim().to_owned());
+            } else if row.pc != Pc::default() {
+                listing.numbered.insert(row.number, row.pc);
+                instructions.insert(row.pc, row);
+            }
+        }
+        let mut functions: Vec<Function> = Vec::new();
+        let mut rows = instructions.into_values().peekable();
+        while let Some(ListingRow { text, source, pc, .. }) = rows.next() {
+            let next = rows.peek().map(|next| next.pc).filter(|next| next.object == pc.object);
+            let gap = next.map(|next| next.address - pc.address);
+            let size = gap.filter(|&gap| gap <= LONGEST_INSTRUCTION).unwrap_or(4) as u8;
+            let line =
+                Line { pc, size, text: text.trim().to_owned(), source: Source::parse(&source) };
+            let head = names.range(Pc { address: 0, ..pc }..=pc).next_back();
+            match functions.last_mut() {
+                Some(open)
+                    if open.start.object == pc.object
+                        && head.is_none_or(|(at, _)| *at == open.start) =>
+                {
+                    open.lines.push(line);
+                }
+                _ => functions.push(Function {
+                    start: head.map_or(pc, |(at, _)| *at),
+                    symbol: head.map(|(_, name)| name.clone()),
+                    lines: vec![line],
+                    kernel: None,
+                }),
+            }
+        }
+        listing.functions = functions.into_iter().map(Arc::new).collect();
+        listing
+    }
+
+    /// Builds a listing from assembly text, four bytes an instruction from `start` on.
+    ///
+    /// A line `name:` begins a function, and `// file:line` after an instruction is its source.
+    pub fn from_assembly(start: Pc, assembly: &str) -> Self {
+        let mut pc = start;
+        let lines = assembly.lines().map(str::trim).filter(|line| !line.is_empty());
+        Self::from_rows(lines.zip(0..).map(|(line, number)| {
+            let (text, source) = line.split_once("// ").unwrap_or((line, ""));
+            let mut row =
+                ListingRow { text: text.to_owned(), number, source: source.to_owned(), pc };
+            match text.strip_suffix(':') {
+                Some(name) => row.text = format!("; {name}"),
+                None => pc = pc.offset(4),
+            }
+            row
+        }))
+    }
+
+    /// Its functions, in address order.
+    pub fn functions(&self) -> &[Arc<Function>] {
+        &self.functions
+    }
+
+    /// The function that holds `pc`.
+    pub fn function_at(&self, pc: Pc) -> Option<&Arc<Function>> {
+        let after = self.functions.partition_point(|function| function.start <= pc);
+        let reaches =
+            |function: &&Arc<Function>| function.lines.last().is_some_and(|last| pc < last.end());
+        self.functions[..after].last().filter(reaches)
+    }
+
+    /// The place of the instruction whose row has this `number`.
+    pub fn numbered(&self, number: u32) -> Option<Pc> {
+        self.numbered.get(&number).copied()
+    }
+
+    /// The processor, if an instruction gives it away. A listing does not name it.
+    pub fn gpu(&self) -> Option<&'static Gpu> {
+        let lines = || self.functions.iter().flat_map(|function| &function.lines);
+        let has = |prefixes: &[&str]| {
+            lines().any(|line| prefixes.iter().any(|p| line.text.starts_with(p)))
+        };
+        // gfx1250 shares a few of these, but has no `s_waitcnt`.
+        (has(&ONLY_ON_GFX950) && has(&["s_waitcnt "])).then(|| Gpu::named("gfx950")).flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(json: &str) -> Listing {
+        Listing::from_rows(serde_json::from_str::<Vec<ListingRow>>(json).unwrap())
+    }
+
+    #[test]
+    fn an_instruction_reaches_to_the_next_row() {
+        let listing = parse(
+            r#"[["; k", 0, 0, "k", 2, 256], ["s_load_", 0, 1, "a.py:3", 2, 256, 9, 9],
+                ["v_", 0, 2, null, 2, 264], ["s_endpgm", 0, 3, "", 2, 400, 1, 1, 1, 1]]"#,
+        );
+        let function = listing.function_at(Pc::new(2, 264)).unwrap();
+        assert_eq!(function.lines.iter().map(|line| line.size).collect::<Vec<_>>(), [8, 4, 4]);
+        assert_eq!(function.lines[0].source.to_string(), "a.py:3");
+        assert_eq!((listing.numbered(0), listing.numbered(2)), (None, Some(Pc::new(2, 264))));
+        assert!(listing.function_at(Pc::new(2, 404)).is_none());
+        assert!(listing.function_at(Pc::new(3, 256)).is_none());
+    }
+
+    #[test]
+    fn absolute_addresses_take_a_name_and_the_last_duplicate_stays() {
+        let listing = parse(
+            r#"[["; k", 0, 0, "", 0, 4096], ["s_nop 0", 0, 1, "", 0, 4096], ["s_nop 1", 0, 2, "", 0, 4096]]"#,
+        );
+        let function = listing.function_at(Pc::new(0, 4096)).unwrap();
+        assert_eq!((function.name(), function.lines.len()), ("k".into(), 1));
+        assert_eq!(function.lines[0].text, "s_nop 1");
+    }
+
+    #[test]
+    fn each_name_and_each_object_begins_a_function() {
+        let listing = parse(
+            r#"[["s_nop 0", 0, 1, "", 1, 8], ["; b", 0, 2, "", 1, 12], ["s_nop 0", 0, 3, "", 1, 12],
+                ["s_nop 0", 0, 4, "", 2, 16]]"#,
+        );
+        let names: Vec<_> = listing.functions().iter().map(|function| function.name()).collect();
+        assert_eq!(names, ["1 / 0x8", "b", "2 / 0x10"]);
+    }
+
+    #[test]
+    fn gfx950_is_known_by_its_instructions() {
+        let gpu = |text| Listing::from_assembly(Pc::new(1, 0), text).gpu().map(|gpu| gpu.name);
+        assert_eq!(gpu("s_waitcnt vmcnt(0)\nv_mfma_scale_f32_16x16x128_f8f6f4"), Some("gfx950"));
+        assert_eq!(gpu("s_waitcnt vmcnt(0)\nv_mfma_f32_16x16x16_f16"), None);
+    }
+}

@@ -1,0 +1,117 @@
+//! Traced dispatches, raw or decoded, and how they are found among files.
+
+mod code;
+mod find;
+mod names;
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use wavelens_code::{CodeLibrary, demangle};
+use wavelens_core::{Generation, Pc};
+use wavelens_inputs::AtPath;
+
+pub use self::find::find_dispatches;
+use crate::viewer::Folder;
+use crate::{Error, Health, Progress, Sink, decode};
+
+/// Where one shader engine's records are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EngineFile {
+    /// The engine's number.
+    pub number: u32,
+    /// Its raw trace, or the viewer folder that it is a part of.
+    pub path: PathBuf,
+    /// The bytes that reading it takes.
+    pub bytes: u64,
+    /// The family of the GPU.
+    pub generation: Generation,
+}
+
+/// A kernel, as far as the code at hand can name it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct KernelName {
+    /// The start of its function, or else its entry point.
+    pub start: Pc,
+    /// Its mangled name.
+    pub symbol: Option<String>,
+}
+
+impl KernelName {
+    /// Its demangled name, or else its place.
+    pub fn demangled(&self) -> String {
+        self.symbol.as_deref().map_or_else(|| self.start.to_string(), demangle)
+    }
+}
+
+/// The trace of one dispatch on one GPU.
+pub struct Dispatch {
+    /// The profiler's number for the GPU.
+    pub agent: u64,
+    /// The dispatch's number in its process.
+    pub number: u64,
+    /// The folder and prefix of its capture, which tell it from others with the same numbers.
+    pub capture: PathBuf,
+    /// Its engines, in order. There is at least one.
+    pub engines: Vec<EngineFile>,
+    /// The code of its process.
+    pub library: Arc<CodeLibrary>,
+    /// The viewer folder that rocprofv3 or wavelens decoded it to, if one was found.
+    pub(crate) folder: Option<Folder>,
+    pub(crate) is_raw: bool,
+}
+
+impl Dispatch {
+    /// How messages refer to it.
+    pub fn title(&self) -> String {
+        format!("dispatch {}", self.number)
+    }
+
+    /// The family of the GPU.
+    pub fn generation(&self) -> Generation {
+        self.engines[0].generation
+    }
+
+    /// The bytes that reading all engines takes.
+    pub fn bytes(&self) -> u64 {
+        self.engines.iter().map(|engine| engine.bytes).sum()
+    }
+
+    /// The names of the counters in its samples. Only rocprofv3's own folder records them.
+    pub fn counter_names(&self) -> &[String] {
+        self.folder.as_ref().map_or(&[], Folder::counter_names)
+    }
+
+    /// The copies of source files in its viewer folder: each original path, and the copy.
+    pub fn source_snapshots(&self) -> Vec<(String, PathBuf)> {
+        self.folder.as_ref().map(Folder::snapshots).unwrap_or_default()
+    }
+
+    /// Streams the records of `engine`, one of its own, into `sink`.
+    pub fn replay(
+        &self,
+        engine: &EngineFile,
+        sink: &mut dyn Sink,
+        progress: Progress<'_>,
+    ) -> Result<Health, Error> {
+        match &self.folder {
+            Some(folder) if !self.is_raw => folder.replay(engine, &self.library, sink, progress),
+            _ => decode(
+                &engine.path,
+                &mut File::open(&engine.path).at(&engine.path)?,
+                &self.library,
+                sink,
+                progress,
+            ),
+        }
+    }
+
+    /// The kernel behind the entry point in a record of the engine that has this `health`.
+    pub fn kernel_at(&self, entry: Pc, health: &Health) -> KernelName {
+        let pc = health.loads.in_library(entry, &self.library);
+        let unlisted = || (pc, self.folder.as_ref().and_then(|folder| folder.unlisted_kernel(pc)));
+        let (start, symbol) = self.library.symbol_at(pc).unwrap_or_else(unlisted);
+        KernelName { start, symbol: symbol.map(str::to_owned) }
+    }
+}

@@ -1,0 +1,123 @@
+//! From dispatches to viewer folders and stats CSVs.
+
+mod publish;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use self::publish::{Outputs, Staging};
+use crate::viewer::write::{Destination, write_folder, write_stats};
+use crate::{Dispatch, Error, Progress, Totals};
+
+/// What to write, and where.
+#[derive(Clone, Debug)]
+pub struct Conversion {
+    /// The folder that gets the outputs. It may exist and hold other files.
+    pub out: PathBuf,
+    /// Whether to write viewer folders.
+    pub json: bool,
+    /// Whether to write stats CSVs.
+    pub csv: bool,
+    /// Names folders `ui_output_<base name><dispatch>`.
+    pub base_name: Option<String>,
+    /// Do all the work, but write no file.
+    pub dry_run: bool,
+}
+
+/// The outcome for one dispatch.
+#[derive(Clone, Debug)]
+pub struct Converted {
+    /// Its sums.
+    pub totals: Totals,
+    /// Its viewer folder.
+    pub folder: Option<PathBuf>,
+    /// Its stats CSV.
+    pub stats: Option<PathBuf>,
+    /// The source files from this machine that were copied into the folder.
+    pub copied_sources: Vec<PathBuf>,
+}
+
+impl Conversion {
+    /// The bytes that [`convert`] will report as progress.
+    pub fn work_bytes(&self, dispatches: &[Dispatch]) -> u64 {
+        dispatches.iter().map(Dispatch::bytes).sum::<u64>() * (1 + u64::from(self.json))
+    }
+
+    fn folder_name(&self, dispatch: &Dispatch) -> String {
+        match &self.base_name {
+            Some(base) => format!("ui_output_{base}{}", dispatch.number),
+            None => format!("ui_output_agent_{}_dispatch_{}", dispatch.agent, dispatch.number),
+        }
+    }
+
+    /// Where each dispatch goes. If two would get one name, each capture gets a subfolder.
+    fn plan(&self, dispatches: &[Dispatch]) -> Vec<Outputs> {
+        let names: Vec<_> = dispatches.iter().map(|dispatch| self.folder_name(dispatch)).collect();
+        let are_distinct = names.iter().collect::<HashSet<_>>().len() == names.len();
+        let captures: BTreeSet<&Path> =
+            dispatches.iter().map(|dispatch| &*dispatch.capture).collect();
+        let is_shared = |at: &&Path| captures.iter().all(|capture| capture.starts_with(at));
+        let shared = captures
+            .first()
+            .and_then(|first| first.ancestors().find(is_shared))
+            .unwrap_or(Path::new(""));
+        let mut taken = HashSet::new();
+        let outputs = dispatches.iter().zip(names).map(|(dispatch, name)| {
+            let own =
+                dispatch.capture.strip_prefix(shared).unwrap_or(&dispatch.capture).components();
+            let own =
+                own.filter(|part| !are_distinct && matches!(part, std::path::Component::Normal(_)));
+            let mut parent: PathBuf = own.collect();
+            while !taken.insert(parent.join(&name)) {
+                parent.push(format!("agent_{}", dispatch.agent));
+            }
+            // A folder that is both the input and the output is left as it is.
+            let target = self.out.join(&parent).join(&name).canonicalize().ok();
+            let is_input = !dispatch.is_raw
+                && target.is_some()
+                && target == dispatch.engines[0].path.canonicalize().ok();
+            Outputs { parent, name, json: self.json && !is_input, csv: self.csv }
+        });
+        outputs.collect()
+    }
+}
+
+/// Converts `dispatches`, in parallel. Their outputs appear only once all of them are whole.
+pub fn convert(
+    dispatches: &[Dispatch],
+    conversion: &Conversion,
+    progress: Progress<'_>,
+) -> Result<Vec<Converted>, Error> {
+    let plan = conversion.plan(dispatches);
+    let staging =
+        (!conversion.dry_run).then(|| Staging::new(&conversion.out, &plan)).transpose()?;
+    let root = Destination {
+        staged: staging.as_ref().map(Staging::folder),
+        shown: conversion.out.clone(),
+    };
+    let converted = dispatches.par_iter().zip(&plan).map(|(dispatch, outputs)| {
+        let totals = Totals::of(dispatch, progress)?;
+        let parent = root.subfolder(&outputs.parent)?;
+        let mut converted =
+            Converted { totals, folder: None, stats: None, copied_sources: Vec::new() };
+        if outputs.csv {
+            write_stats(&parent, &outputs.stats_name(), &converted.totals)?;
+            converted.stats =
+                parent.staged.as_ref().map(|_| parent.shown.join(outputs.stats_name()));
+        }
+        if outputs.json {
+            let folder = parent.subfolder(&outputs.name)?;
+            converted.copied_sources =
+                write_folder(&folder, dispatch, &converted.totals, progress)?;
+            converted.folder = folder.staged.map(|_| folder.shown);
+        }
+        Ok(converted)
+    });
+    // Collecting twice makes the first dispatch's error the one reported, at any thread count.
+    let converted =
+        converted.collect::<Vec<Result<_, Error>>>().into_iter().collect::<Result<_, _>>()?;
+    staging.map_or(Ok(()), |staging| staging.publish(&plan))?;
+    Ok(converted)
+}

@@ -1,0 +1,52 @@
+//! AMD thread traces (ATT, also called SQTT): the decoder, and the viewer's folder format.
+//!
+//! [`find_dispatches`] groups files into [`Dispatch`]es. Each streams its engines' waves and other
+//! records into a [`Sink`], whether it is a raw trace or a folder that was decoded before.
+//!
+//! ```
+//! use wavelens_code::{CodeLibrary, Listing};
+//! use wavelens_core::{Generation, Pc};
+//! use wavelens_sqtt::{Collected, decode, write::Simulation};
+//!
+//! let listing = Listing::from_assembly(Pc::new(1, 0x100), "k:\n v_mov_b32 v0, 0\n s_endpgm");
+//! let trace = Simulation::new(Generation::Gfx9).run(&listing.functions()[0]);
+//! let mut library = CodeLibrary::default();
+//! library.add_listing(listing);
+//!
+//! let mut decoded = Collected::default();
+//! decode("k.att".as_ref(), &mut &trace[..], &library, &mut decoded, &|_| ())?;
+//! let first = decoded.waves[0].instructions[0];
+//! assert_eq!(decoded.lines[first.line.index()].text, "v_mov_b32 v0, 0");
+//! # Ok::<(), wavelens_sqtt::Error>(())
+//! ```
+
+mod capture;
+mod convert;
+mod decode;
+mod diagnosis;
+mod error;
+mod health;
+mod program;
+mod records;
+mod sink;
+mod stitch;
+mod tokens;
+mod totals;
+mod viewer;
+pub mod waitcnt;
+mod waves;
+pub mod write;
+
+pub use capture::{Dispatch, EngineFile, KernelName, find_dispatches};
+pub use convert::{Conversion, Converted, convert};
+pub use decode::{Progress, decode};
+pub use error::Error;
+pub use health::{Faults, Health};
+pub use program::{LineId, Program};
+pub use records::{
+    Category, CounterSample, Event, EventKind, Instruction, Launch, Occupancy, OtherSimd, Queue,
+    Realtime, Record, ShaderData, Slot, Span, State, Wave,
+};
+pub use sink::{Collected, Settled, Sink};
+pub use totals::{EngineTotals, FunctionTotals, KernelTotals, LineTotals, Tally, Totals};
+pub use waves::LoadMap;

@@ -1,0 +1,34 @@
+//! The folder of JSON files that rocprofv3 writes for AMD's Compute Viewer, and its stats CSV.
+
+mod events;
+mod folder;
+mod replay;
+pub(crate) mod write;
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+pub(crate) use self::folder::Folder;
+use crate::Error;
+
+/// The file that lists the others, and makes a folder a viewer folder.
+pub(crate) const INDEX: &str = "filenames.json";
+const LISTING: &str = "code.json";
+const OCCUPANCY: &str = "occupancy.json";
+const REALTIME: &str = "realtime.json";
+const SNAPSHOTS: &str = "snapshots.json";
+
+/// The viewer's version of the format.
+const VERSION: &str = "3.0.0";
+/// In the index of a folder that wavelens wrote.
+const GENERATOR: &str = "wavelens";
+
+fn counters_file(engine: u32) -> String {
+    format!("se{engine}_perfcounter.json")
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    serde_json::from_str(&wavelens_inputs::read_text(path)?)
+        .map_err(|cause| Error::Json { path: path.to_owned(), cause })
+}

@@ -1,0 +1,154 @@
+//! The sink that writes one engine's files, and spools its part of the shared ones.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use wavelens_core::Pc;
+use wavelens_inputs::AtPath;
+
+use super::numbering::{Numbering, final_entry};
+use super::output::{Destination, Items, Out, Spool};
+use super::side_files::SideFiles;
+use super::states::States;
+use super::waves::WaveWriter;
+use crate::viewer::counters_file;
+use crate::viewer::events::Entry;
+use crate::{
+    CounterSample, Dispatch, EngineTotals, Error, Launch, Occupancy, OtherSimd, Program, Record,
+    Settled, ShaderData, Sink, Wave,
+};
+
+pub(super) struct EngineWriter<'a> {
+    pub number: u32,
+    folder: &'a Destination,
+    dispatch: &'a Dispatch,
+    numbering: &'a Numbering,
+    /// From an entry point as a record gives it to the one that has a number.
+    entries: HashMap<Pc, Pc>,
+    counters: Option<Items<Out>>,
+    pub waves: WaveWriter,
+    pub states: States,
+    pub occupancy: Items<Spool>,
+    pub events: Items<Spool>,
+    pub realtime: Items<Spool>,
+    pub shader_data: SideFiles<ShaderData>,
+    pub other_simd: SideFiles<OtherSimd>,
+}
+
+impl<'a> EngineWriter<'a> {
+    /// `totals` are those of a first pass over the same engine.
+    pub fn new(
+        number: u32,
+        folder: &'a Destination,
+        dispatch: &'a Dispatch,
+        numbering: &'a Numbering,
+        totals: &EngineTotals,
+    ) -> Result<Self, Error> {
+        let mut writer = Self {
+            number,
+            folder,
+            dispatch,
+            numbering,
+            entries: totals
+                .entries
+                .iter()
+                .map(|&entry| (entry, final_entry(dispatch, totals, entry)))
+                .collect(),
+            counters: None,
+            waves: WaveWriter::default(),
+            states: States::new(folder),
+            occupancy: Items::new(folder.spool()),
+            events: Items::new(folder.spool()),
+            realtime: Items::new(folder.spool()),
+            shader_data: SideFiles::new(number),
+            other_simd: SideFiles::new(number),
+        };
+        for &slot in totals.earlier_launches.iter().rev() {
+            let time = wavelens_core::Cycles(0);
+            writer.record(Record::Occupancy(Occupancy {
+                time,
+                slot,
+                is_launch: true,
+                entry: Pc::default(),
+            }))?;
+        }
+        Ok(writer)
+    }
+
+    pub fn close(&mut self) -> Result<(), Error> {
+        self.shader_data.flush(self.folder)?;
+        self.other_simd.flush(self.folder)?;
+        if let Some(Items { mut out, .. }) = self.counters.take() {
+            out.write_all(b"]}").and_then(|()| out.flush()).at(&self.folder.shown)?;
+        }
+        Ok(self.states.close().at(&self.folder.shown)?)
+    }
+
+    /// The place, number and label of the kernel that begins at `entry`.
+    fn kernel(&self, entry: Pc) -> (Pc, u32, &'a str) {
+        let place = self.entries.get(&entry).copied().unwrap_or_default();
+        let (number, label) = &self.numbering.kernels[&place];
+        (place, *number, label)
+    }
+
+    fn write_counters(
+        &mut self,
+        CounterSample { time, values, cu, bank }: CounterSample,
+    ) -> io::Result<()> {
+        let rows = match &mut self.counters {
+            Some(rows) => rows,
+            unopened => {
+                let mut out = self.folder.create(&counters_file(self.number))?;
+                out.write_all(br#"{"data":["#)?;
+                unopened.insert(Items::new(out))
+            }
+        };
+        let [a, b, c, d] = values.map(i64::from);
+        rows.row([time.0, a, b, c, d, cu.into(), bank.into()])
+    }
+
+    fn write_event(&mut self, entry: &Entry) -> io::Result<()> {
+        Ok(serde_json::to_writer(self.events.next()?, entry)?)
+    }
+}
+
+impl Sink for EngineWriter<'_> {
+    fn wants_timelines(&self) -> bool {
+        true
+    }
+
+    fn wave(&mut self, wave: &Wave, program: &Program<'_>, settled: Settled) -> Result<(), Error> {
+        // rocprofv3 leaves these out, and the waves of a slot must be numbered as it does.
+        if wave.instructions.is_empty() && wave.timeline.len() < 3 {
+            return Ok(());
+        }
+        self.waves.write(self.folder, self.number, wave, program, self.numbering)?;
+        Ok(self.states.add(wave, settled.everywhere()).at(&self.folder.shown)?)
+    }
+
+    fn record(&mut self, record: Record) -> Result<(), Error> {
+        let written = match record {
+            Record::ShaderData(data) => return self.shader_data.push(self.folder, data),
+            Record::OtherSimd(instruction) => {
+                return self.other_simd.push(self.folder, instruction);
+            }
+            Record::EarlierLaunch(_) => Ok(()),
+            Record::Occupancy(Occupancy { time, slot, is_launch, entry }) => {
+                let [cu, simd, index] = [slot.cu, slot.simd, slot.index].map(i64::from);
+                let kernel = self.kernel(entry).1.into();
+                self.occupancy.row([time.0, cu, simd, index, is_launch.into(), kernel])
+            }
+            Record::Counters(sample) => self.write_counters(sample),
+            Record::Realtime(reading) => {
+                self.realtime.row([i128::from(reading.time.0), reading.ticks.into()])
+            }
+            Record::Event(event) => self.write_event(&Entry::event(event)),
+            Record::Launch(launch) => {
+                let (entry, number, label) = self.kernel(launch.entry);
+                let gpu = self.dispatch.library.gpu_at(entry);
+                self.write_event(&Entry::launch(Launch { entry, ..launch }, number, label, gpu))
+            }
+        };
+        Ok(written.at(&self.folder.shown)?)
+    }
+}

@@ -1,0 +1,46 @@
+//! The numbers by which a folder's files refer to lines and kernels. Both follow address order.
+
+use std::collections::{BTreeMap, HashMap};
+
+use wavelens_core::Pc;
+
+use crate::{Dispatch, EngineTotals, Totals};
+
+pub(super) struct Numbering {
+    /// The row of `code.json` for each instruction.
+    pub rows: HashMap<Pc, u32>,
+    /// The number and label of each entry point.
+    pub kernels: BTreeMap<Pc, (u32, String)>,
+}
+
+/// An entry point as the whole of an engine's trace places it.
+pub(super) fn final_entry(dispatch: &Dispatch, engine: &EngineTotals, entry: Pc) -> Pc {
+    dispatch.library.place(engine.health.loads.update(entry))
+}
+
+impl Numbering {
+    pub fn new(dispatch: &Dispatch, totals: &Totals) -> Self {
+        let mut rows = HashMap::new();
+        let mut row = 0;
+        for ran in &totals.functions {
+            // Each function begins with a row for its name, so no instruction has row 0.
+            rows.extend(ran.function.lines.iter().map(|line| line.pc).zip(row + 1..));
+            row += 1 + ran.function.lines.len() as u32;
+        }
+        let mut labels = BTreeMap::from([(Pc::default(), Pc::default().to_string())]);
+        for engine in &totals.engines {
+            for &entry in &engine.entries {
+                let (place, name) = (
+                    final_entry(dispatch, engine, entry),
+                    dispatch.kernel_at(entry, &engine.health),
+                );
+                labels
+                    .entry(place)
+                    .or_insert_with(|| name.symbol.unwrap_or_else(|| place.to_string()));
+            }
+        }
+        let kernels =
+            labels.into_iter().zip(0..).map(|((place, label), number)| (place, (number, label)));
+        Self { rows, kernels: kernels.collect() }
+    }
+}

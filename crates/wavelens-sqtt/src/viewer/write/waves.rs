@@ -1,0 +1,87 @@
+//! One file for each wave.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use wavelens_core::Cycles;
+
+use super::numbering::Numbering;
+use super::output::{Destination, Items, Out};
+use crate::waitcnt::Tracker;
+use crate::{Error, Instruction, Program, Wave};
+
+/// The begin and end of the written waves of one engine, by SIMD and slot.
+pub(super) type WaveIndex = BTreeMap<u8, BTreeMap<u8, Vec<(Cycles, Cycles)>>>;
+
+pub(super) fn wave_file(engine: u32, simd: u8, slot: u8, turn: usize) -> String {
+    format!("se{engine}_sm{simd}_sl{slot}_wv{turn}.json")
+}
+
+#[derive(Default)]
+pub(super) struct WaveWriter {
+    pub index: WaveIndex,
+    /// The row of `code.json` for each line of the engine's program.
+    rows: Vec<u32>,
+    waits: Tracker,
+}
+
+impl WaveWriter {
+    pub fn write(
+        &mut self,
+        folder: &Destination,
+        engine: u32,
+        wave: &Wave,
+        program: &Program<'_>,
+        numbering: &Numbering,
+    ) -> Result<(), Error> {
+        let new_lines = program.lines_from(self.rows.len());
+        self.rows.extend(new_lines.map(|line| numbering.rows.get(&line.pc).copied().unwrap_or(0)));
+        let Wave { slot, begin, end, .. } = *wave;
+        let turns = self.index.entry(slot.simd).or_default().entry(slot.index).or_default();
+        let turn = turns.len();
+        turns.push((begin, end));
+        folder.write(&wave_file(engine, slot.simd, slot.index, turn), |out| {
+            let (duration, count) = (end - begin, wave.instructions.len());
+            write!(out, r#"{{"duration":{duration},"name":"SE{engine}","num_insts":{count},"num_stitched":{count},"#)?;
+            write!(out, r#""wave":{{"begin":{begin},"end":{end},"id":{turn},"#)?;
+            write!(out, r#""cu":{},"simd":{},"slot":{},"#, slot.cu, slot.simd, slot.index)?;
+            self.write_lists(out, wave, program)?;
+            out.write_all(b"}}")
+        })
+    }
+
+    fn write_lists(&mut self, out: &mut Out, wave: &Wave, program: &Program<'_>) -> io::Result<()> {
+        let row_of = |record: &Instruction| {
+            i64::from(self.rows.get(record.line.index()).copied().unwrap_or(0))
+        };
+        out.write_all(br#""instructions":["#)?;
+        let mut items = Items::new(&mut *out);
+        for record in &wave.instructions {
+            let (stall, duration) = (record.stall_cycles.into(), record.duration_cycles.into());
+            items.row([record.time.0, record.category as i64, stall, duration, row_of(record)])?;
+        }
+        out.write_all(br#"],"timeline":["#)?;
+        let mut items = Items::new(&mut *out);
+        wave.timeline.iter().try_for_each(|span| items.row([span.state as i32, span.cycles]))?;
+
+        out.write_all(br#"],"waitcnt":["#)?;
+        let (mut items, mut written) = (Items::new(&mut *out), Ok(()));
+        self.waits.walk(wave, program, |release| {
+            let mut write_release = || {
+                let out = items.next()?;
+                write!(out, "[{},[", row_of(&wave.instructions[release.wait]))?;
+                let mut operations = Items::new(&mut *out);
+                release
+                    .operations
+                    .iter()
+                    .try_for_each(|&at| operations.row([row_of(&wave.instructions[at]), 0]))?;
+                out.write_all(b"]]")
+            };
+            if written.is_ok() {
+                written = write_release();
+            }
+        });
+        written?;
+        out.write_all(b"]")
+    }
+}

@@ -1,0 +1,378 @@
+//! The wave machine of gfx10 and later. It follows one SIMD.
+
+mod wave;
+
+use std::collections::HashMap;
+
+use wavelens_core::{Cycles, Pc};
+
+use self::wave::{LiveWave, Status};
+use super::Engine;
+use super::registers::message;
+use crate::tokens::field;
+use crate::tokens::rdna::{
+    Action, Kind, Layout, Operation, Operations, PC_SLOT, SLOT_MASK, SlotFields, Token, VALU_SLOT,
+    VALU_WAVE64, header, queued, register,
+};
+use crate::{
+    Category, Error, Event, EventKind, OtherSimd, Queue, Realtime, Record, Settled, ShaderData,
+    Slot,
+};
+
+const SLOTS: usize = 32;
+
+/// How long after its end a wave can still be sent a token.
+const STRAGGLER_CYCLES: i64 = 1 << 16;
+
+/// The lane counts by which a start token marks the steps of a context switch.
+pub(crate) const CONTEXT_SAVE: [u8; 4] = [66, 67, 70, 71];
+pub(crate) const CONTEXT_RESTORE: [u8; 6] = [68, 69, 72, 73, 74, 75];
+const CONTEXT_STEPS: std::ops::Range<u8> = 66..90;
+
+pub(crate) struct Machine<'e, 'a> {
+    engine: &'e mut Engine<'a>,
+    layout: &'static Layout,
+    header: u64,
+    operations: Box<Operations>,
+    waves: Box<[LiveWave; SLOTS]>,
+    /// The slots that last sent a VALU instruction, latest first (gfx1250).
+    recent: [Option<u8>; 5],
+    /// The entry points of the waves that are switched out, on any compute unit.
+    saved: HashMap<Slot, Pc>,
+    /// The latest reading, held back in case the next one repeats it.
+    reading: Option<Realtime>,
+}
+
+fn slot_of(fields: SlotFields, bits: u64) -> Slot {
+    let cu = fields.shader_array.byte(bits) << 7 | fields.wgp.byte(bits);
+    Slot { cu, simd: fields.simd.byte(bits), index: fields.index.byte(bits) }
+}
+
+fn queue_of(bits: u64) -> Queue {
+    Queue { me: queued::ME.byte(bits), pipe: queued::PIPE.byte(bits) }
+}
+
+/// The slots whose bits are set in a token's mask.
+#[inline]
+fn slots_in_mask(bits: u64) -> impl Iterator<Item = u8> {
+    let mut mask = SLOT_MASK.get(bits);
+    std::iter::from_fn(move || {
+        let slot = (mask != 0).then(|| mask.trailing_zeros() as u8);
+        mask &= mask.wrapping_sub(1);
+        slot
+    })
+}
+
+impl<'e, 'a> Machine<'e, 'a> {
+    pub fn new(engine: &'e mut Engine<'a>, header: u64) -> Self {
+        let layout = Layout::of(engine.health.generation);
+        Self {
+            engine,
+            layout,
+            header,
+            operations: Box::new((layout.operations)(header)),
+            waves: Box::new(std::array::from_fn(|_| LiveWave::default())),
+            recent: [None; 5],
+            saved: HashMap::new(),
+            reading: None,
+        }
+    }
+
+    pub fn take(&mut self, tokens: &[Token]) -> Result<(), Error> {
+        for token in tokens {
+            let Token { bits, time, kind } = *token;
+            match kind {
+                Kind::Valu => {
+                    if let Some(wave) = self.running(VALU_SLOT.byte(bits)) {
+                        wave.issue(time, Category::Valu, 1 << VALU_WAVE64.get(bits));
+                    }
+                }
+                Kind::Instruction => self.instruction(time, bits)?,
+                Kind::Immediate => self.immediate(time, self.layout.immediate_slot.byte(bits)),
+                Kind::Immediates => slots_in_mask(bits).for_each(|slot| self.immediate(time, slot)),
+                Kind::Ready => {
+                    for slot in slots_in_mask(bits) {
+                        let wave = &mut self.waves[usize::from(slot) % SLOTS];
+                        if wave.status != Status::Vacant {
+                            wave.ready(time);
+                        }
+                    }
+                }
+                _ => self.take_uncommon(*token)?,
+            }
+        }
+        tokens.last().map_or(Ok(()), |last| self.release_retired(last.time))
+    }
+
+    #[inline]
+    fn running(&mut self, slot: u8) -> Option<&mut LiveWave> {
+        Some(&mut self.waves[usize::from(slot) % SLOTS])
+            .filter(|wave| wave.status == Status::Running)
+    }
+
+    #[inline]
+    fn immediate(&mut self, time: i64, slot: u8) {
+        if let Some(wave) = self.running(slot) {
+            wave.immediate(time);
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+        let slot = self.layout.instruction_slot.byte(bits);
+        let Operation { action, cycles } =
+            self.operations.0[self.layout.operation.get(bits) as usize % 512];
+        if let Action::OtherSimd(category) = action {
+            let wgp = self.traced(0).cu;
+            return self.engine.send(Record::OtherSimd(OtherSimd {
+                time: Cycles(time),
+                cycles,
+                wgp,
+                category,
+            }));
+        }
+        if action == Action::RecentValu {
+            self.make_most_recent(slot);
+        }
+        let cycles = i64::from(cycles) << self.layout.instruction_wave64.get(bits);
+        let wave = &mut self.waves[usize::from(slot) % SLOTS];
+        let scale = i64::from(std::mem::take(&mut wave.has_loaded_scale));
+        match (wave.status, action) {
+            (Status::Running, Action::Issue(category)) => {
+                wave.issue(time - scale, category, cycles + scale)
+            }
+            (Status::Running, Action::RecentValu) => {
+                wave.issue(time - scale, Category::Valu, cycles + scale)
+            }
+            (Status::Running, Action::Barrier) => wave.immediate(time),
+            (Status::Running, Action::Jump) => {
+                wave.issue(time, Category::Salu, cycles);
+                wave.await_pc();
+            }
+            (Status::Running, Action::LoadScale) => wave.has_loaded_scale = true,
+            (Status::Running, Action::Replay) => wave.replay(),
+            (Status::Running | Status::Trapped, Action::EnterTrap) => {
+                wave.enter_trap(time);
+                self.engine.health.context_switches += 1;
+            }
+            (Status::Running | Status::Trapped, Action::LeaveTrap) => wave.leave_trap(time),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn make_most_recent(&mut self, slot: u8) {
+        let known = self.recent.iter().position(|recent| *recent == Some(slot));
+        self.recent[..=known.unwrap_or(4)].rotate_right(1);
+        self.recent[0] = Some(slot);
+    }
+
+    #[inline(never)]
+    fn take_uncommon(&mut self, Token { bits, time, kind }: Token) -> Result<(), Error> {
+        match kind {
+            Kind::RecentValu => {
+                const RANK_BY_CODE: [usize; 8] = [0, 0, 1, 1, 2, 2, 3, 4];
+                if let Some(slot) = self.recent[RANK_BY_CODE[field(5, 3).get(bits) as usize]] {
+                    self.make_most_recent(slot);
+                    self.running(slot)
+                        .into_iter()
+                        .for_each(|wave| wave.issue(time, Category::Valu, 1));
+                }
+            }
+            Kind::NewPc => {
+                let pc = self.engine.registers.loads.pc(self.layout.pc_words.get(bits) << 2);
+                self.running(PC_SLOT.byte(bits))
+                    .into_iter()
+                    .for_each(|wave| wave.recording.new_pc(pc));
+            }
+            Kind::WaveStart => self.start(time, bits)?,
+            Kind::WaveEnd => self.end(time, slot_of(self.layout.end, bits))?,
+            Kind::ShaderData | Kind::ShortShaderData => self.shader_data(time, bits, kind)?,
+            Kind::Register => self.write_register(time, bits)?,
+            Kind::RegisterInit if queued::INIT_KIND.byte(bits) == queued::INIT_KIND_DISPATCH => {
+                self.engine.dispatch(time, queue_of(bits), queued::INIT_DATA.get(bits) as u32)?;
+            }
+            Kind::Event => self.event(time, bits)?,
+            Kind::Misc => self.misc(time, bits)?,
+            Kind::Header if bits != self.header => {
+                (self.header, *self.operations) = (bits, (self.layout.operations)(bits));
+            }
+            Kind::Realtime | Kind::RealtimeOrRepeat => {
+                self.read_clock(Realtime { time: Cycles(time), ticks: bits }, kind)?
+            }
+            Kind::Lost => self.engine.lose_tokens(time, bits)?,
+            Kind::Reserved => self.engine.health.corrupt_tokens.add(bits),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The slot `index` of the traced SIMD.
+    fn traced(&self, index: u8) -> Slot {
+        let cu = header::TRACED_SHADER_ARRAY.byte(self.header) << 7
+            | self.layout.traced_wgp.byte(self.header);
+        Slot { cu, simd: header::TRACED_SIMD.byte(self.header), index }
+    }
+
+    /// Begins a wave in `slot` of the traced SIMD, after handing on the one that was there.
+    fn begin(&mut self, time: i64, slot: Slot, entry: Pc) -> Result<(), Error> {
+        self.finish(slot.index.into(), time)?;
+        let wave = &mut self.waves[usize::from(slot.index)];
+        wave.begin(slot, time, entry, self.engine.wants_timelines());
+        wave.recording.barrier_wait_may_be_silent =
+            self.layout.silent_barrier_wait.is_set(self.header);
+        Ok(())
+    }
+
+    fn start(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+        let (slot, lanes) = (slot_of(self.layout.start, bits), self.layout.start_lanes.byte(bits));
+        if CONTEXT_SAVE.contains(&lanes) {
+            return self.save(time, slot);
+        } else if CONTEXT_RESTORE.contains(&lanes) {
+            return self.restore(time, slot);
+        } else if CONTEXT_STEPS.contains(&lanes) {
+            return Ok(());
+        }
+        let queue =
+            Queue { me: self.layout.start_me.byte(bits), pipe: self.layout.start_pipe.byte(bits) };
+        let entry = self.engine.registers.entry(queue);
+        if slot == self.traced(slot.index) {
+            self.begin(time, slot, entry)?;
+        }
+        self.engine.launch_wave(time, slot, entry)
+    }
+
+    fn save(&mut self, time: i64, slot: Slot) -> Result<(), Error> {
+        let is_traced = slot == self.traced(slot.index);
+        let wave = &mut self.waves[usize::from(slot.index)];
+        if is_traced && wave.status != Status::Vacant {
+            wave.enter_trap(time);
+            self.engine.health.context_switches += 1;
+        }
+        let Some(entry) = *self.engine.resident(slot) else { return Ok(()) };
+        self.saved.insert(slot, entry);
+        self.engine.occupancy(time, slot, false, entry)
+    }
+
+    fn restore(&mut self, time: i64, slot: Slot) -> Result<(), Error> {
+        if slot == self.traced(slot.index) {
+            let at = usize::from(slot.index);
+            if self.waves[at].status == Status::Vacant || self.waves[at].has_retired {
+                self.begin(time, slot, Pc::default())?;
+            }
+            self.waves[at].prolong_trap(time);
+            self.waves[at].status = Status::Trapped;
+        }
+        let entry = self.saved.remove(&slot).unwrap_or_default();
+        *self.engine.resident(slot) = Some(entry);
+        self.engine.occupancy(time, slot, true, entry)
+    }
+
+    fn end(&mut self, time: i64, slot: Slot) -> Result<(), Error> {
+        let is_traced = slot == self.traced(slot.index);
+        let wave = &mut self.waves[usize::from(slot.index)];
+        if is_traced && wave.status != Status::Vacant && !wave.has_retired {
+            wave.retire(time);
+        }
+        self.engine.retire_wave(time, slot)
+    }
+
+    fn shader_data(&mut self, time: i64, bits: u64, kind: Kind) -> Result<(), Error> {
+        let layout = self.layout;
+        if layout.data_is_mask.is_set(bits) {
+            return Ok(());
+        }
+        let (width, mut flags) =
+            if kind == Kind::ShaderData { (32, 0) } else { (8, ShaderData::IMMEDIATE) };
+        if field(layout.data_at + width, layout.data_privilege_bits).is_set(bits) {
+            flags |= ShaderData::PRIVILEGED;
+        }
+        let (value, slot) =
+            (field(layout.data_at, width).get(bits) as u32, slot_of(layout.data_slot, bits));
+        self.engine.send(Record::ShaderData(ShaderData { time: Cycles(time), value, slot, flags }))
+    }
+
+    fn read_clock(&mut self, new: Realtime, kind: Kind) -> Result<(), Error> {
+        match self.reading.replace(new) {
+            Some(old)
+                if kind == Kind::RealtimeOrRepeat
+                    && (new.time <= old.time || new.ticks <= old.ticks) =>
+            {
+                self.reading = Some(Realtime {
+                    time: Cycles(old.time.0.midpoint(new.time.0)),
+                    ticks: old.ticks.midpoint(new.ticks),
+                });
+                Ok(())
+            }
+            old => old.map_or(Ok(()), |old| self.engine.send(Record::Realtime(old))),
+        }
+    }
+
+    fn write_register(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+        let queue = Queue { me: register::ME.byte(bits), pipe: register::PIPE.byte(bits) };
+        let (address, data) = (register::ADDRESS.get(bits) as u16, register::DATA.get(bits) as u32);
+        let is_compute = register::IS_COMPUTE.is_set(bits);
+        if is_compute {
+            self.engine.registers.write_compute(queue, address, data);
+        }
+        if address == message::REGISTER && (!is_compute || self.layout.markers_are_compute_writes) {
+            self.engine.write_message(time, queue, data)?;
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+        let kind = match queued::EVENT.byte(bits) {
+            0x04 | 0x06 | 0x14 | 0x16 => EventKind::CacheFlush,
+            0x07 => EventKind::PartialFlush,
+            0x28 => EventKind::BottomOfPipe,
+            0x36 => EventKind::TraceFlush,
+            _ => return Ok(()),
+        };
+        self.engine.send(Record::Event(Event {
+            time: Cycles(time),
+            kind,
+            queue: queue_of(bits),
+            payload: 0,
+        }))
+    }
+
+    fn misc(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+        let flags = bits >> self.layout.misc_save_context.first;
+        if flags & 1 == 1 {
+            let running = self.waves.iter_mut().filter(|wave| wave.status == Status::Running);
+            running.for_each(|wave| wave.status = Status::Trapped);
+        }
+        let kinds = [EventKind::SaveContext, EventKind::TraceStallBegin, EventKind::TraceStallEnd];
+        let mut flagged = kinds.into_iter().enumerate().filter(|(bit, _)| flags >> bit & 1 == 1);
+        flagged.try_for_each(|(_, kind)| self.engine.event(time, kind))
+    }
+
+    /// Hands on retired waves whose slot stays empty, so that they do not hold back `Settled`.
+    fn release_retired(&mut self, now: i64) -> Result<(), Error> {
+        for at in 0..SLOTS {
+            let wave = &self.waves[at];
+            if wave.has_retired && now - wave.recording.wave.end.0 > STRAGGLER_CYCLES {
+                self.finish(at, now)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, at: usize, now: i64) -> Result<(), Error> {
+        if std::mem::take(&mut self.waves[at].status) == Status::Vacant {
+            return Ok(());
+        }
+        let live = self.waves.iter().filter(|wave| wave.status != Status::Vacant);
+        let settled = live.map(|wave| wave.recording.wave.begin).fold(Cycles(now), Cycles::min);
+        let wave = &mut self.waves[at];
+        let has_retired = std::mem::take(&mut wave.has_retired);
+        self.engine.finish(&mut wave.recording, has_retired, Settled([settled; 4]))
+    }
+
+    /// Hands on what is left when the trace ends.
+    pub fn close(mut self) -> Result<(), Error> {
+        self.reading.iter().try_for_each(|&last| self.engine.send(Record::Realtime(last)))?;
+        (0..SLOTS).try_for_each(|at| self.finish(at, i64::MAX))
+    }
+}
