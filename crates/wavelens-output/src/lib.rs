@@ -8,9 +8,11 @@
 //! assert_eq!(table.to_markdown(), "| kernel | calls |\n|---|--:|\n| a\\|b | 12 |\n");
 //! ```
 
+pub mod att;
 pub mod counters;
 pub mod digest;
 pub mod escape;
+pub mod isa;
 pub mod json;
 pub mod number;
 pub mod table;

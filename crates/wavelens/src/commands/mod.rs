@@ -1,24 +1,33 @@
 //! One module for each command: its flags, and the call that runs it.
 
+mod att;
 mod counters;
+mod demo;
 mod digest;
+mod isa;
 
 use crate::console::Console;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Att(att::Args),
     /// Turn hardware counters (rocprof-compute, rocprofv3 --pmc) into metrics and a roofline
     #[command(visible_alias = "analyze")]
     Counters(Box<counters::Flags>),
     /// Turn a timeline trace (PyTorch, JAX, rocprofv3, rpd, frames) into one page
     Digest(digest::Args),
+    Isa(isa::Args),
+    Demo(demo::Args),
 }
 
 impl Command {
     pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
         match self {
+            Self::Att(args) => args.run(console),
             Self::Counters(flags) => counters::run(&flags, console),
             Self::Digest(args) => digest::run(args, console),
+            Self::Isa(args) => args.run(console),
+            Self::Demo(args) => args.run(console),
         }
     }
 }

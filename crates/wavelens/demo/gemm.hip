@@ -1,0 +1,62 @@
+// The kernel of `wavelens demo`: C = A * B^T in half precision, on MFMA instructions.
+//
+// A workgroup of four waves computes a 32 x 32 tile of C. Each step stages 32 columns of A and B in
+// LDS. It waits for them before it multiplies, with nothing in flight: the flaw to be found.
+//
+// It uses the compiler's builtins in place of HIP's headers, so that clang alone can build it.
+
+#define DEVICE __attribute__((device, always_inline)) inline
+
+using half4 = _Float16 __attribute__((ext_vector_type(4)));
+using float4 = float __attribute__((ext_vector_type(4)));
+
+constexpr int TILE = 32;
+constexpr int QUADS = TILE / 4;  // groups of four columns in a row of a tile
+using Tile = half4[TILE][QUADS + 1];
+
+DEVICE void synchronize() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+DEVICE half4 fetch(const half4 *matrix, int row, int quad, int quads_per_row) {
+  return matrix[row * quads_per_row + quad];
+}
+
+DEVICE float4 multiply(const Tile &a, const Tile &b, int wave, int lane, float4 sum) {
+  for (int quad = lane / 16; quad < lane / 16 + QUADS; quad += 4) {
+    half4 left = a[wave / 2 * 16 + lane % 16][quad];
+    half4 right = b[wave % 2 * 16 + lane % 16][quad];
+    sum = __builtin_amdgcn_mfma_f32_16x16x16f16(left, right, sum, 0, 0, 0);
+  }
+  return sum;
+}
+
+__attribute__((global, amdgpu_flat_work_group_size(256, 256)))
+void gemm(const half4 *a, const half4 *b, float *c, int columns, int depth) {
+  __attribute__((shared)) Tile a_tile, b_tile;
+  int thread = __builtin_amdgcn_workitem_id_x(), wave = thread / 64, lane = thread % 64;
+  int top = __builtin_amdgcn_workgroup_id_y() * TILE;
+  int left = __builtin_amdgcn_workgroup_id_x() * TILE;
+  int row = thread / QUADS, quad = thread % QUADS;
+
+  float4 sum = {};
+  int first = 0;
+#pragma nounroll
+  do {
+    half4 a_part = fetch(a, top + row, first + quad, depth / 4);
+    half4 b_part = fetch(b, left + row, first + quad, depth / 4);
+    a_tile[row][quad] = a_part;
+    b_tile[row][quad] = b_part;
+    synchronize();
+    sum = multiply(a_tile, b_tile, wave, lane, sum);
+    synchronize();
+    first += QUADS;
+  } while (first < depth / 4);
+
+  for (int i = 0; i < 4; i++) {
+    int c_row = top + wave / 2 * 16 + lane / 16 * 4 + i;
+    c[c_row * columns + left + wave % 2 * 16 + lane % 16] = sum[i];
+  }
+}

@@ -1,0 +1,124 @@
+//! `wavelens att`
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use wavelens_core::Note;
+use wavelens_output::att::{Decoded, write_json};
+use wavelens_sqtt::{Conversion, Error, convert, find_dispatches};
+
+use crate::console::Console;
+
+/// Decode thread traces into the viewer's folders and stats CSVs
+///
+/// Reads what `rocprofv3 --att` leaves, or folders that were decoded before. Prints each
+/// dispatch's health and its costliest instructions.
+#[derive(clap::Parser)]
+#[command(after_help = "Example:\n  wavelens att profile/ -o decoded/")]
+pub struct Args {
+    /// Traces, code objects, listings, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// The folder to write into
+    #[arg(
+        short,
+        long,
+        visible_short_alias = 'd',
+        visible_alias = "dir",
+        default_value = "wavelens-out"
+    )]
+    out: PathBuf,
+
+    /// The files to write: json is the viewer's folder, csv the stats
+    #[arg(long, value_delimiter = ',', ignore_case = true, default_value = "json,csv")]
+    formats: Vec<Files>,
+
+    /// Name the folders ui_output_<NAME><dispatch>
+    #[arg(long, value_name = "NAME")]
+    base_name: Option<String>,
+
+    /// Decode everything, but write no file
+    #[arg(long)]
+    dry_run: bool,
+
+    /// Show this many instructions of each dispatch
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    top: usize,
+
+    /// How to print the results
+    #[arg(long, default_value = "text", default_value_if("json", "true", "json"))]
+    format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+
+    /// Ignored: the decoder is built in
+    #[arg(long, value_name = "DECODER")]
+    lib: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Files {
+    Json,
+    Csv,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Args {
+    pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
+        let has_separator =
+            self.base_name.as_ref().is_some_and(|name| name.contains(std::path::is_separator));
+        ensure!(
+            !has_separator,
+            "--base-name is part of a folder's name and cannot be a path; use -o for that"
+        );
+        let mut notes = Vec::new();
+        if self.lib.is_some() {
+            notes.push(Note::new(
+                "flag_ignored",
+                "--lib is ignored, as wavelens has its own decoder",
+            ));
+        }
+        let dispatches =
+            find_dispatches(&wavelens_inputs::find_files(&self.paths, &mut notes)?, &mut notes);
+        console.notes(&notes);
+        if dispatches.is_empty() {
+            return Err(Error::no_trace(&self.paths).into());
+        }
+        let conversion = Conversion {
+            out: self.out,
+            json: self.formats.contains(&Files::Json),
+            csv: self.formats.contains(&Files::Csv),
+            base_name: self.base_name,
+            dry_run: self.dry_run,
+        };
+        let bar = console.progress("Decoding", conversion.work_bytes(&dispatches));
+        let converted = convert(&dispatches, &conversion, &|bytes| bar.inc(bytes))?;
+        drop(bar);
+
+        let decoded = dispatches.iter().zip(&converted).map(|(dispatch, converted)| {
+            let notes = [converted.totals.notes(dispatch), dispatch.library.notes()].concat();
+            Decoded { dispatch, converted, notes }
+        });
+        let decoded: Vec<_> = decoded.collect();
+        match self.format {
+            Format::Text => {
+                decoded.iter().try_for_each(|one| one.write_text(console.out(), self.top))?
+            }
+            Format::Json => write_json(console.out(), &decoded, self.top, &notes)?,
+        }
+        let mut seen = HashSet::new();
+        console.notes(
+            decoded.iter().flat_map(|one| &one.notes).filter(|note| seen.insert(&note.message)),
+        );
+        Ok(())
+    }
+}
