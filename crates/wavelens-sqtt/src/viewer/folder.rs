@@ -20,8 +20,8 @@ const UNLISTED_OBJECT: u64 = u64::MAX;
 /// rocprofv3 writes `null` for an empty map.
 type Numbered<T> = Option<BTreeMap<u32, T>>;
 
-/// `[file, begin, end]`
-type WaveEntry = (String, Cycles, Cycles);
+/// `[file, begin, end]` for each wave of a slot.
+type SlotWaves = BTreeMap<u32, (String, Cycles, Cycles)>;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -36,7 +36,7 @@ struct Index {
     generator: Option<String>,
     counter_names: Option<Vec<String>>,
     /// By engine, SIMD, slot and turn.
-    wave_filenames: Numbered<BTreeMap<u8, BTreeMap<u8, BTreeMap<u32, WaveEntry>>>>,
+    wave_filenames: Numbered<BTreeMap<u8, BTreeMap<u8, SlotWaves>>>,
     shaderdata_filenames: Numbered<Vec<SideFile>>,
     other_simd_filenames: Numbered<Vec<SideFile>>,
 }
