@@ -16,6 +16,8 @@ pub enum Verdict {
     ComputeBound,
     /// The GPU idles, mostly until the host has finished launching its next operation.
     HostBound,
+    /// Most of the steps' time lies before the GPU's first operation or after its last.
+    Unused,
     /// The GPU idles, and the launches do not explain it or were not recorded.
     Idle,
     /// Communication runs with no compute beside it.
@@ -58,7 +60,11 @@ impl TraceDigest {
     /// `None` without GPU operations.
     pub fn verdict(&self) -> Option<Verdict> {
         let gpu = self.gpu.as_ref()?;
-        Some(Verdict::of(&gpu.totals.time, gpu.starved()))
+        let verdict = Verdict::of(&gpu.totals.time, gpu.starved());
+        // Idle time is measured only inside the span, so a short burst would look compute-bound.
+        let longest_span = gpu.devices.iter().map(|device| device.busy + device.idle).max()?;
+        let is_burst = self.frames > 0 && longest_span + longest_span < self.window;
+        Some(if is_burst && verdict != Verdict::HostBound { Verdict::Unused } else { verdict })
     }
 }
 

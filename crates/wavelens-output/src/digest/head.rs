@@ -53,6 +53,11 @@ pub(super) fn gpu_verdict(
             "Communication exposed",
             format!("no compute hides it for {}", part(time.exposed_comm)),
         ),
+        (Verdict::Unused, _) => {
+            let outside =
+                "most of the steps' time lies before its first operation or after its last";
+            ("GPU mostly unused", format!("it is busy for {}, and {outside}", page.time(time.busy)))
+        }
         (Verdict::CopyBound, _) => {
             ("Copy-bound", format!("the GPU does nothing but copy for {}", part(time.exposed_copy)))
         }

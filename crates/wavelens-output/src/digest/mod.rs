@@ -53,7 +53,9 @@ fn frame_trace(page: &mut Page, digest: &TraceDigest) {
 fn trace(page: &mut Page, digest: &TraceDigest, top: usize) {
     head::verdict(page, digest);
     page.warnings(&digest.remarks.warnings);
-    head::extent(page, digest);
+    if !digest.is_empty() {
+        head::extent(page, digest);
+    }
     if let Some(gpu) = &digest.gpu {
         gpu::split(page, &gpu.totals, gpu.devices.len());
         gpu::launches_and_devices(page, gpu, top);

@@ -135,6 +135,7 @@ fn the_verdict_names_the_largest_loss() {
             vec![kernel(1, "k", 0, 1), linked(kernel(1, "k", 9, 1), 1), launch.clone()],
             "**Host-bound**",
         ),
+        (vec![kernel(1, "k", 0, 1), slice(1, "ProfilerStep#1", 0, 9)], "**GPU mostly unused**"),
         (vec![launch], "**Host only**"),
         (vec![], "**Nothing to digest**"),
     ] {
