@@ -1,0 +1,163 @@
+//! `pc_sampling_host_trap.csv` and `pc_sampling_stochastic.csv`, with the kernel trace beside them.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashMapExt};
+use wavelens_code::demangle;
+use wavelens_core::{Nanos, Note, Pc, counted};
+use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
+
+use super::{Job, cut_short};
+use crate::inputs::sibling;
+use crate::tally::{KernelEntry, KernelIndex, Slot, Tally};
+use crate::{Error, Instruction, InstructionType, Issue, Sample, SampleFile, StallReason};
+
+const COMMENT: &str = "Instruction_Comment";
+const UNKNOWN_CODE: &str = "Unrecognized code object id";
+
+pub(crate) fn has_header(path: &Path) -> bool {
+    CsvFile::open(path, &[COMMENT]).is_ok()
+}
+
+struct Columns {
+    instruction: Column,
+    comment: Column,
+    dispatch: Column,
+    timestamp: Option<Column>,
+    exec_mask: Option<Column>,
+    correlation: Option<Column>,
+    issued: Option<Column>,
+    kind: Option<Column>,
+    reason: Option<Column>,
+    waves: Option<Column>,
+}
+
+impl Columns {
+    fn of(table: &CsvFile) -> Result<Self, CsvError> {
+        Ok(Self {
+            instruction: table.require(&["Instruction"])?,
+            comment: table.require(&[COMMENT])?,
+            dispatch: table.require(&["Dispatch_Id"])?,
+            timestamp: table.column(&["Sample_Timestamp"]),
+            exec_mask: table.column(&["Exec_Mask"]),
+            correlation: table.column(&["Correlation_Id"]),
+            issued: table.column(&["Wave_Issued_Instruction"]),
+            kind: table.column(&["Instruction_Type"]),
+            reason: table.column(&["Stall_Reason"]),
+            waves: table.column(&["Wave_Count"]),
+        })
+    }
+
+    fn sample(&self, row: Row<'_>) -> Result<Sample, CsvError> {
+        let cell = |column: Option<Column>| column.map_or(&[][..], |it| row.bytes(it));
+        // No count depends on these, so one that a spreadsheet has rounded is merely missing.
+        let whole = |column: Option<Column>| Some(row.decimal(column?).ok()??.whole);
+        let issued = self.issued.map(|column| is_set(row, column)).transpose()?;
+        Ok(Sample {
+            timestamp: whole(self.timestamp).map(Nanos),
+            dispatch_id: row.decimal(self.dispatch)?.and_then(|id| id.whole.try_into().ok()),
+            correlation_id: whole(self.correlation).and_then(|id| id.try_into().ok()),
+            exec_mask: str::from_utf8(cell(self.exec_mask)).ok().and_then(|it| it.parse().ok()),
+            issue: issued.map(|issued| Issue::new(issued, StallReason::parse(cell(self.reason)))),
+            instruction_type: InstructionType::parse(cell(self.kind)),
+            waves: whole(self.waves).and_then(|count| count.try_into().ok()),
+            ..Sample::default()
+        })
+    }
+}
+
+fn is_set(row: Row<'_>, column: Column) -> Result<bool, CsvError> {
+    match row.bytes(column) {
+        word if word.eq_ignore_ascii_case(b"true") => Ok(true),
+        word if word.eq_ignore_ascii_case(b"false") => Ok(false),
+        _ => Ok(row.integer(column)? != 0),
+    }
+}
+
+pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error> {
+    let mut table = CsvFile::open(&file.path, &[COMMENT])?;
+    let columns = Columns::of(&table)?;
+    let mut tally = Tally::new(file, &job.filter);
+    let mut kernels = HashMap::new();
+    if let Err(error) = read_kernel_trace(&mut tally, &mut kernels, job) {
+        job.notes.push(Note::new("side_file_skipped", format!("skipped the rest of {error}")));
+    }
+    let mut slots: HashMap<Vec<u8>, Slot> = HashMap::new();
+    let (mut key, mut bad_masks) = (Vec::new(), 0_u64);
+    loop {
+        let row = match table.next_row() {
+            Ok(Some(row)) => row,
+            Ok(None) => break,
+            Err(error) => {
+                if !matches!(table.next_row(), Ok(None)) {
+                    return Err(error.into());
+                }
+                let place = format!("{}: line {}", file.path.display(), error.line.unwrap_or(1));
+                job.notes.push(cut_short(place, tally.samples()));
+                break;
+            }
+        };
+        let sample = columns.sample(row)?;
+        bad_masks += u64::from(columns.exec_mask.is_some() && sample.exec_mask.is_none());
+        let kernel = sample.dispatch_id.and_then(|id| kernels.get(&id).copied());
+        let kernel = kernel.unwrap_or(KernelIndex::UNKNOWN);
+        key.clear();
+        let (text, comment) = (row.bytes(columns.instruction), row.bytes(columns.comment));
+        for part in [&kernel.0.to_le_bytes(), &text.len().to_le_bytes(), text, comment] {
+            key.extend_from_slice(part);
+        }
+        let slot = slots.get(&key).copied().unwrap_or_else(|| {
+            let new = instruction(&row.text(columns.instruction), &row.text(columns.comment));
+            *slots.entry(key.clone()).or_insert(tally.add_instruction(kernel, new))
+        });
+        tally.count(slot, &sample, &mut job.sink)?;
+    }
+    if bad_masks > 0 {
+        let (path, count) = (file.path.display(), counted(bad_masks, "sample"));
+        let text = format!("{path}: active lanes leave out {count} whose Exec_Mask is not exact");
+        job.notes.push(Note::new("exec_mask_unreadable", text));
+    }
+    job.tallies.push(tally);
+    Ok(())
+}
+
+fn instruction(text: &str, comment: &str) -> Instruction {
+    let address = comment.strip_prefix(UNKNOWN_CODE).and_then(|rest| rest.rsplit(':').next());
+    match address.and_then(|digits| digits.trim().parse().ok()) {
+        Some(address) => Instruction::unsampled(Some(Pc::new(0, address)), text, ""),
+        None => Instruction::unsampled(None, text, comment),
+    }
+}
+
+fn read_kernel_trace(
+    tally: &mut Tally,
+    kernels: &mut HashMap<u64, KernelIndex>,
+    job: &Job<'_, '_>,
+) -> Result<(), CsvError> {
+    let paths = ["kernel_trace.csv", "kernel_trace.csv.gz"].map(|it| sibling(&tally.file.path, it));
+    let Some(path) = paths.iter().find(|path| path.is_file()) else { return Ok(()) };
+    let mut table = CsvFile::open(path, &["Kernel_Name"])?;
+    let (id, name) = (table.require(&["Dispatch_Id"])?, table.require(&["Kernel_Name"])?);
+    let mut by_name: HashMap<Vec<u8>, KernelIndex> = HashMap::new();
+    while let Some(row) = table.next_row()? {
+        let id = row.integer(id)?.cast_unsigned();
+        let kernel = by_name.get(row.bytes(name)).copied().unwrap_or_else(|| {
+            let kernel = tally.add_kernel(kernel_named(&row.text(name)), &job.filter);
+            *by_name.entry(row.bytes(name).to_vec()).or_insert(kernel)
+        });
+        if kernels.insert(id, kernel).is_none() {
+            *tally.kernels[kernel.0].dispatches.get_or_insert(0) += 1;
+        }
+    }
+    Ok(())
+}
+
+/// The trace has one name, which is mangled if the profiler was told so.
+fn kernel_named(name: &str) -> KernelEntry {
+    let symbol = name.strip_suffix(".kd").unwrap_or(name);
+    KernelEntry {
+        name: (!name.is_empty()).then(|| name.into()),
+        symbol: (demangle(symbol) != name).then(|| symbol.into()),
+        ..KernelEntry::default()
+    }
+}

@@ -1,0 +1,116 @@
+//! Gathers the samples of one process, whatever form they come in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use wavelens_code::Source;
+use wavelens_core::CodeObjectId;
+
+use crate::select::Filter;
+use crate::{
+    Agent, Counts, Error, Instruction, Kernel, LoadedObject, Pid, Process, Sample, SampleFile,
+    Sink, Site, profile,
+};
+
+/// A kernel that a process loaded, whether or not it ran.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KernelEntry {
+    pub name: Option<Arc<str>>,
+    pub symbol: Option<Arc<str>>,
+    pub object: Option<CodeObjectId>,
+    /// Its first instruction, from the load base.
+    pub start: Option<u64>,
+    pub agent: Option<Agent>,
+    pub dispatches: Option<u64>,
+    pub is_kept: bool,
+    pub instructions: Vec<Instruction>,
+}
+
+impl KernelEntry {
+    pub fn ran(&self) -> bool {
+        self.dispatches > Some(0) || self.instructions.iter().any(|it| it.counts.samples > 0)
+    }
+}
+
+/// The position of a kernel in [`Tally::kernels`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct KernelIndex(pub usize);
+
+impl KernelIndex {
+    /// The kernel without a name.
+    pub const UNKNOWN: Self = Self(0);
+}
+
+/// An instruction in a [`Tally`].
+#[derive(Clone, Copy)]
+pub(crate) struct Slot(KernelIndex, usize);
+
+pub(crate) struct Tally {
+    pub file: SampleFile,
+    pub pid: Option<Pid>,
+    pub load_bases: BTreeMap<CodeObjectId, Option<u64>>,
+    pub kernels: Vec<KernelEntry>,
+}
+
+impl Tally {
+    pub fn new(file: &SampleFile, filter: &Filter) -> Self {
+        let mut tally =
+            Self { file: file.clone(), pid: None, load_bases: BTreeMap::new(), kernels: vec![] };
+        tally.add_kernel(KernelEntry::default(), filter);
+        tally
+    }
+
+    pub fn add_kernel(&mut self, kernel: KernelEntry, filter: &Filter) -> KernelIndex {
+        self.kernels.push(KernelEntry { is_kept: filter.keeps(&kernel), ..kernel });
+        KernelIndex(self.kernels.len() - 1)
+    }
+
+    pub fn add_instruction(&mut self, kernel: KernelIndex, instruction: Instruction) -> Slot {
+        let instructions = &mut self.kernels[kernel.0].instructions;
+        instructions.push(instruction);
+        Slot(kernel, instructions.len() - 1)
+    }
+
+    pub fn count(
+        &mut self,
+        Slot(kernel, at): Slot,
+        sample: &Sample,
+        sink: &mut Option<&mut dyn Sink>,
+    ) -> Result<(), Error> {
+        let kernel = &mut self.kernels[kernel.0];
+        let Instruction { pc, text, comment, counts, .. } = &mut kernel.instructions[at];
+        counts.add(sample);
+        let Some(sink) = sink.as_mut().filter(|_| kernel.is_kept) else { return Ok(()) };
+        let (text, comment) = (text.clone(), comment.clone());
+        let site = Site { pid: self.pid, kernel: kernel.name.clone(), pc: *pc, text, comment };
+        sink.sample(&site, sample).map_err(Error::Sink)
+    }
+
+    pub fn samples(&self) -> u64 {
+        self.kernels.iter().flat_map(|it| &it.instructions).map(|it| it.counts.samples).sum()
+    }
+
+    /// Drops the kernels that are not kept.
+    pub fn into_process(mut self) -> Process {
+        self.kernels.retain(|kernel| kernel.is_kept);
+        let sampled = self.kernels.iter().flat_map(|it| &it.instructions).filter_map(|it| it.pc);
+        let owners = self.kernels.iter().filter_map(|kernel| kernel.object);
+        let mut ids: BTreeSet<_> = sampled.map(|pc| pc.object).chain(owners).collect();
+        ids.remove(&CodeObjectId::ABSOLUTE);
+        let loaded =
+            |id| LoadedObject { id, load_base: self.load_bases.get(&id).copied().flatten() };
+        let code_objects = ids.into_iter().map(loaded).collect();
+        let kernels = profile::merge(self.kernels.into_iter().map(|entry| {
+            let KernelEntry { name, symbol, agent, dispatches, instructions, .. } = entry;
+            Kernel { name, symbol, agent, dispatches, counts: Counts::default(), instructions }
+        }));
+        Process { file: self.file, pid: self.pid, code_objects, kernels }
+    }
+}
+
+impl Instruction {
+    pub(crate) fn unsampled(pc: Option<wavelens_core::Pc>, text: &str, comment: &str) -> Self {
+        let (source, counts) = (Source::parse(comment), Counts::default());
+        Self { pc, text: text.into(), source, comment: comment.into(), counts }
+    }
+}
