@@ -23,6 +23,7 @@ mod kernel;
 mod library;
 mod listing;
 mod llvm;
+mod name_table;
 mod occupancy;
 mod source;
 
@@ -33,5 +34,6 @@ pub use inspection::{Inspection, LaunchHints};
 pub use kernel::Kernel;
 pub use library::{CodeLibrary, object_id_in_name};
 pub use listing::{Listing, ListingRow};
+pub use name_table::{ClockLayout, MarkerKind, MarkerName, NameTable, NameTables};
 pub use occupancy::{Demand, Limiter, NextStep, Occupancy};
 pub use source::{Frame, Source};

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use wavelens_core::{CodeObjectId, Gpu, Note, Pc};
 
-use crate::{CodeObject, Error, Function, Listing, Symbol};
+use crate::elf::has_name_table;
+use crate::{CodeObject, Error, Function, Listing, NameTable, NameTables, Symbol};
 
 /// The id in a name such as `382_gfx950_code_object_id_7.out`.
 pub fn object_id_in_name(path: &Path) -> Option<CodeObjectId> {
@@ -18,15 +19,21 @@ pub fn object_id_in_name(path: &Path) -> Option<CodeObjectId> {
 struct LazyObject {
     path: PathBuf,
     opened: OnceLock<Result<CodeObject, Error>>,
+    has_name_table: OnceLock<bool>,
 }
 
 impl LazyObject {
     fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), opened: OnceLock::new() }
+        Self { path: path.to_owned(), opened: OnceLock::new(), has_name_table: OnceLock::new() }
     }
 
     fn get(&self) -> Option<&CodeObject> {
         self.opened.get_or_init(|| CodeObject::open(&self.path)).as_ref().ok()
+    }
+
+    fn name_table(&self) -> Option<&NameTable> {
+        let has_one = *self.has_name_table.get_or_init(|| has_name_table(&self.path));
+        has_one.then(|| self.get()?.name_table())?
     }
 }
 
@@ -38,6 +45,8 @@ pub struct CodeLibrary {
     unnumbered: Option<LazyObject>,
     load_bases: BTreeMap<u64, CodeObjectId>,
     listings: Vec<Listing>,
+    /// Those that came without their code object.
+    name_tables: NameTables,
     functions: Mutex<HashMap<Pc, Arc<Function>>>,
 }
 
@@ -70,7 +79,25 @@ impl CodeLibrary {
 
     /// Adds a listing. It serves code that has no object, and any code if there is no LLVM.
     pub fn add_listing(&mut self, listing: Listing) {
+        self.add_name_tables(listing.name_tables().clone());
         self.listings.push(listing);
+    }
+
+    /// Adds the names of markers, for code whose object is not here or has none.
+    pub fn add_name_tables(&mut self, tables: NameTables) {
+        self.name_tables.0.extend(tables.0);
+    }
+
+    /// The names of all markers. An object without an id is taken to be each of those that `ran`.
+    pub fn name_tables(&self, ran: impl IntoIterator<Item = CodeObjectId>) -> NameTables {
+        let unplaced = ran.into_iter().filter(|id| !self.objects.contains_key(id));
+        let stand_ins = unplaced.filter_map(|id| Some((id, self.unnumbered.as_ref()?)));
+        let objects = self.objects.iter().map(|(&id, object)| (id, object)).chain(stand_ins);
+        let mut tables = self.name_tables.clone();
+        tables
+            .0
+            .extend(objects.filter_map(|(id, object)| Some((id, object.name_table()?.clone()))));
+        tables
     }
 
     /// Whether it has no code at all.

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use wavelens_core::{Gpu, Pc};
 
-use crate::{Error, Function, Line, Source};
+use crate::name_table::StoredTables;
+use crate::{Error, Function, Line, NameTables, Source};
 
 /// A wider gap between two rows is missing code, not one instruction.
 const LONGEST_INSTRUCTION: u64 = 20;
@@ -76,6 +77,7 @@ pub struct Listing {
     /// In address order.
     functions: Vec<Arc<Function>>,
     numbered: BTreeMap<u32, Pc>,
+    name_tables: NameTables,
 }
 
 impl Listing {
@@ -85,10 +87,15 @@ impl Listing {
         struct File {
             #[serde(deserialize_with = "Option::deserialize")]
             code: Option<Vec<ListingRow>>,
+            #[serde(flatten)]
+            tables: StoredTables,
         }
         let file: File = serde_json::from_str(&wavelens_inputs::read_text(path)?)
             .map_err(|cause| Error::Listing { path: path.to_owned(), cause })?;
-        Ok(Self::from_rows(file.code.unwrap_or_default()))
+        Ok(Self {
+            name_tables: file.tables.into(),
+            ..Self::from_rows(file.code.unwrap_or_default())
+        })
     }
 
     /// Builds a listing from rows in any order. Of rows with one address, the last stays.
@@ -152,6 +159,11 @@ impl Listing {
     /// Its functions, in address order.
     pub fn functions(&self) -> &[Arc<Function>] {
         &self.functions
+    }
+
+    /// The names of the markers in its code objects.
+    pub fn name_tables(&self) -> &NameTables {
+        &self.name_tables
     }
 
     /// The function that holds `pc`.

@@ -102,7 +102,7 @@ impl Totals {
         notes
     }
 
-    fn file_notes(&self, dispatch: &Dispatch) -> Vec<Note> {
+    pub(crate) fn file_notes(&self, dispatch: &Dispatch) -> Vec<Note> {
         type Detail = fn(&EngineTotals) -> Option<String>;
         let faults: [(&str, Detail, &str); 3] = [
             ("trace_cut_short", cut_short, "raise --att-buffer-size"),

@@ -26,6 +26,7 @@ mod decode;
 mod diagnosis;
 mod error;
 mod health;
+pub mod markers;
 mod program;
 mod records;
 mod sink;

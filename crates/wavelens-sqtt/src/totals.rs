@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use wavelens_code::{Function, Line};
+use wavelens_code::{Function, Line, NameTables};
 use wavelens_core::{Cycles, Pc};
 
 use crate::{
@@ -192,6 +192,11 @@ impl Totals {
     /// The sum of `count` over the engines.
     pub fn sum(&self, count: impl Fn(&EngineTotals) -> u64) -> u64 {
         self.engines.iter().map(count).sum()
+    }
+
+    /// The names of the markers in the code of `dispatch`.
+    pub(crate) fn name_tables(&self, dispatch: &Dispatch) -> NameTables {
+        dispatch.library.name_tables(self.kernels.iter().map(|kernel| kernel.name.start.object))
     }
 
     /// Every line of the functions that ran, in address order.

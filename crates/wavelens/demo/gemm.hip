@@ -3,7 +3,8 @@
 // A workgroup of four waves computes a 32 x 32 tile of C. Each step stages 32 columns of A and B in
 // LDS. It waits for them before it multiplies, with nothing in flight: the flaw to be found.
 //
-// It uses the compiler's builtins in place of HIP's headers, so that clang alone can build it.
+// It uses the compiler's builtins in place of HIP's headers, so that clang alone can build it. For
+// the same reason it writes its own markers, in the form that AMD's compiler plugin gives them.
 
 #define DEVICE __attribute__((device, always_inline)) inline
 
@@ -13,6 +14,25 @@ using float4 = float __attribute__((ext_vector_type(4)));
 constexpr int TILE = 32;
 constexpr int QUADS = TILE / 4;  // groups of four columns in a row of a tile
 using Tile = half4[TILE][QUADS + 1];
+
+enum Scope { MAIN_LOOP = 1, LOAD_TILES, BARRIER, MULTIPLY, STORE_RESULT };
+
+DEVICE void name_scopes() {
+  asm volatile(R"(.pushsection .sqtt_funcmap, ""
+                  .asciz "K:_Z4gemmPKDv4_DF16_S1_Pfii"
+                  .asciz "U:1:main_loop", "U:2:load_tiles", "U:3:barrier"
+                  .asciz "U:4:multiply", "U:5:store_result"
+                  .popsection)");
+}
+
+template <int word> DEVICE void mark() {
+  __builtin_amdgcn_sched_barrier(0);
+  asm volatile("s_mov_b32 m0, %0\n s_nop 0\n s_ttracedata" : : "n"(word));
+  __builtin_amdgcn_sched_barrier(0);
+}
+template <Scope scope> DEVICE void enter() { mark<scope << 2 | 2>(); }
+template <Scope scope> DEVICE void switch_to() { mark<scope << 2 | 3>(); }
+DEVICE void leave() { mark<1>(); }
 
 DEVICE void synchronize() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
@@ -43,20 +63,29 @@ void gemm(const half4 *a, const half4 *b, float *c, int columns, int depth) {
 
   float4 sum = {};
   int first = 0;
+  name_scopes();
+  enter<MAIN_LOOP>();
 #pragma nounroll
   do {
+    enter<LOAD_TILES>();
     half4 a_part = fetch(a, top + row, first + quad, depth / 4);
     half4 b_part = fetch(b, left + row, first + quad, depth / 4);
     a_tile[row][quad] = a_part;
     b_tile[row][quad] = b_part;
+    switch_to<BARRIER>();
     synchronize();
+    switch_to<MULTIPLY>();
     sum = multiply(a_tile, b_tile, wave, lane, sum);
+    switch_to<BARRIER>();
     synchronize();
+    leave();
     first += QUADS;
   } while (first < depth / 4);
 
+  switch_to<STORE_RESULT>();
   for (int i = 0; i < 4; i++) {
     int c_row = top + wave / 2 * 16 + lane / 16 * 4 + i;
     c[c_row * columns + left + wave % 2 * 16 + lane % 16] = sum[i];
   }
+  leave();
 }

@@ -1,6 +1,7 @@
 //! AMDGPU code objects.
 
 mod debug_lines;
+mod names;
 mod resources;
 mod symbols;
 
@@ -9,14 +10,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use object::{Endianness, FileFlags, Object as _, ObjectKind, ObjectSection as _};
+use object::{Endianness, FileFlags, Object as _, ObjectKind};
 use wavelens_core::{CodeObjectId, Generation, Gpu, Note, Pc};
 use wavelens_inputs::AtPath;
 
 use self::debug_lines::DebugLines;
+pub(crate) use self::names::has_name_table;
 pub use self::symbols::Symbol;
 use crate::llvm::Disassembler;
-use crate::{Error, Function, Kernel, Line, Source};
+use crate::{Error, Function, Kernel, Line, NameTable, Source};
 
 type Elf<'a> = object::read::elf::ElfFile64<'a, Endianness>;
 
@@ -27,6 +29,7 @@ pub struct CodeObject {
     gpu: &'static Gpu,
     symbols: Vec<Symbol>,
     kernels: HashMap<String, Kernel>,
+    name_table: Option<NameTable>,
     debug_lines: Option<Mutex<DebugLines>>,
     /// By wave size.
     disassemblers: Mutex<HashMap<u32, Disassembler>>,
@@ -67,6 +70,7 @@ impl CodeObject {
             let what = format!("unreadable metadata ({cause}), so register counts are rounded up");
             note("bad_metadata", what);
         }
+        let name_table = names::read(&elf, &symbols, |what| note("bad_name_table", what));
         let debug_lines = match (elf.section_by_name(".debug_line"), elf.kind()) {
             (None, _) => None,
             (Some(_), ObjectKind::Relocatable) => {
@@ -81,7 +85,17 @@ impl CodeObject {
                 .ok(),
         };
         let (debug_lines, disassemblers) = (debug_lines.map(Mutex::new), Mutex::default());
-        Ok(Self { path, bytes, gpu, symbols, kernels, debug_lines, disassemblers, notes })
+        Ok(Self {
+            path,
+            bytes,
+            gpu,
+            symbols,
+            kernels,
+            name_table,
+            debug_lines,
+            disassemblers,
+            notes,
+        })
     }
 
     /// The file that it came from.
@@ -115,9 +129,9 @@ impl CodeObject {
         self.kernels.get(symbol.name.as_ref()?)
     }
 
-    /// The contents of the section called `name`.
-    pub fn section(&self, name: &str) -> Option<&[u8]> {
-        Elf::parse(&self.bytes[..]).ok()?.section_by_name(name)?.data().ok()
+    /// The names of its markers, if it was built with any.
+    pub fn name_table(&self) -> Option<&NameTable> {
+        self.name_table.as_ref()
     }
 
     /// The listing of `symbol`, one of this object's own, placed in the object numbered `id`.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wavelens_code::{CodeLibrary, Listing, object_id_in_name};
+use wavelens_code::{CodeLibrary, Listing, NameTables, object_id_in_name};
 use wavelens_core::Note;
 
 use super::names::{has_extension, is_named, object_prefix};
@@ -74,6 +74,16 @@ pub(super) fn library(
         );
     }
     library
+}
+
+/// The name tables of the code objects among `files`, if they have any and are of one process.
+pub(super) fn name_tables(files: &[PathBuf], notes: &mut Vec<Note>) -> Option<NameTables> {
+    let objects: Vec<_> =
+        files.iter().filter(|path| object_id_in_name(path).is_some()).cloned().collect();
+    let library = library("", true, &objects, notes);
+    let tables = library.name_tables([]);
+    notes.extend(library.notes());
+    (!tables.0.is_empty()).then_some(tables)
 }
 
 fn add_load_bases(library: &mut CodeLibrary, objects: &[&PathBuf], bases: &BTreeMap<String, u64>) {

@@ -14,7 +14,7 @@ use super::names::{TraceName, folder_numbers, has_extension, is_named};
 use super::{Dispatch, EngineFile, code};
 use crate::Error;
 use crate::decode::read_header;
-use crate::viewer::{Folder, INDEX};
+use crate::viewer::{Folder, INDEX, shader_data_numbers};
 
 /// By folder and prefix; then by agent and dispatch; then by engine.
 type Captures = BTreeMap<(PathBuf, String), BTreeMap<(u64, u64), BTreeMap<u32, EngineFile>>>;
@@ -33,6 +33,7 @@ pub fn find_dispatches(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Dispatch
     let opened = indexes.clone().map(|index| Folder::open(folder_of(index)));
     let mut folders: Vec<Folder> =
         opened.filter_map(|folder| folder.map_err(|e| notes.push(skipped(&e))).ok()).collect();
+    folders.extend(folders_without_index(files));
     folders.retain(|folder| captures.is_empty() || !folder.is_ours());
 
     // Code that lies beside no trace was given for the sake of the one capture, if there is one.
@@ -70,8 +71,9 @@ pub fn find_dispatches(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Dispatch
     }
     let first_decoded = dispatches.len();
     for folder in folders {
-        dispatches
-            .extend(decoded_dispatch(folder, notes).map_err(|error| notes.push(skipped(&error))));
+        dispatches.extend(
+            decoded_dispatch(folder, &loose, notes).map_err(|error| notes.push(skipped(&error))),
+        );
     }
     dispatches[first_decoded..].sort_by_key(|d| (d.capture.clone(), d.agent, d.number));
     dispatches
@@ -79,6 +81,18 @@ pub fn find_dispatches(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Dispatch
 
 fn skipped(error: &Error) -> Note {
     Note::new("trace_skipped", format!("skipped {error}"))
+}
+
+/// Shader data can be read without the index that lists it.
+fn folders_without_index(files: &[PathBuf]) -> Vec<Folder> {
+    let mut by_folder: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+    for path in files.iter().filter(|path| shader_data_numbers(path).is_some()) {
+        by_folder.entry(folder_of(path)).or_default().push(path);
+    }
+    for index in files.iter().filter(|path| is_named(path, INDEX)) {
+        by_folder.remove(folder_of(index));
+    }
+    by_folder.iter().map(|(folder, files)| Folder::of_shader_data(folder, files)).collect()
 }
 
 fn find_captures(files: &[PathBuf], notes: &mut Vec<Note>) -> Captures {
@@ -131,11 +145,20 @@ fn take_folder(folders: &mut Vec<Folder>, traces_at: &Path, numbers: (u64, u64))
     Some(folders.remove(at))
 }
 
-fn decoded_dispatch(mut folder: Folder, notes: &mut Vec<Note>) -> Result<Dispatch, Error> {
+fn decoded_dispatch(
+    mut folder: Folder,
+    loose: &[PathBuf],
+    notes: &mut Vec<Note>,
+) -> Result<Dispatch, Error> {
     let engines = folder.load(notes)?;
     let mut library = CodeLibrary::default();
     library.add_listing(folder.listing().clone());
     let named = folder.path().canonicalize().at(folder.path())?;
+    if folder.has_shader_data() && folder.listing().name_tables().0.is_empty() {
+        let places = [code::files_in(&named), code::files_in(folder_of(&named)), loose.to_vec()];
+        let found = places.iter().find_map(|files| code::name_tables(files, notes));
+        library.add_name_tables(found.unwrap_or_default());
+    }
     let ((agent, number), capture) = (folder_numbers(&named), folder_of(folder.path()).to_owned());
     Ok(Dispatch {
         agent,

@@ -29,6 +29,17 @@ pub struct EngineFile {
     pub generation: Generation,
 }
 
+impl EngineFile {
+    fn decode(
+        &self,
+        library: &CodeLibrary,
+        sink: &mut dyn Sink,
+        progress: Progress<'_>,
+    ) -> Result<Health, Error> {
+        decode(&self.path, &mut File::open(&self.path).at(&self.path)?, library, sink, progress)
+    }
+}
+
 /// A kernel, as far as the code at hand can name it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct KernelName {
@@ -97,14 +108,33 @@ impl Dispatch {
     ) -> Result<Health, Error> {
         match &self.folder {
             Some(folder) if !self.is_raw => folder.replay(engine, &self.library, sink, progress),
-            _ => decode(
-                &engine.path,
-                &mut File::open(&engine.path).at(&engine.path)?,
-                &self.library,
-                sink,
-                progress,
-            ),
+            _ => engine.decode(&self.library, sink, progress),
         }
+    }
+
+    /// As [`Self::replay`], for a sink that needs no waves. It reads no wave file and no code.
+    pub(crate) fn replay_records(
+        &self,
+        engine: &EngineFile,
+        sink: &mut dyn Sink,
+        progress: Progress<'_>,
+    ) -> Result<Health, Error> {
+        match &self.folder {
+            Some(folder) if !self.is_raw => {
+                folder.replay_records(engine, sink).inspect(|_| progress(engine.bytes))
+            }
+            _ => engine.decode(&CodeLibrary::default(), sink, progress),
+        }
+    }
+
+    /// An entry point as the whole of an engine's trace, which has this `health`, places it.
+    pub(crate) fn final_entry(&self, entry: Pc, health: &Health) -> Pc {
+        self.library.place(health.loads.update(entry))
+    }
+
+    /// The number that its viewer folder gives the kernel at `entry`, if it is read from one.
+    pub(crate) fn stored_kernel_number(&self, entry: Pc) -> Option<u32> {
+        self.folder.as_ref().filter(|_| !self.is_raw)?.kernel_number(entry)
     }
 
     /// The kernel behind the entry point in a record of the engine that has this `health`.

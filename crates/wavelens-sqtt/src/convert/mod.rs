@@ -22,6 +22,8 @@ pub struct Conversion {
     pub csv: bool,
     /// Names folders `ui_output_<base name><dispatch>`.
     pub base_name: Option<String>,
+    /// Whether to put packed markers into the plain layout and correct their times.
+    pub decode_markers: bool,
     /// Do all the work, but write no file.
     pub dry_run: bool,
 }
@@ -109,8 +111,13 @@ pub fn convert(
         }
         if outputs.json {
             let folder = parent.subfolder(&outputs.name)?;
-            converted.copied_sources =
-                write_folder(&folder, dispatch, &converted.totals, progress)?;
+            converted.copied_sources = write_folder(
+                &folder,
+                dispatch,
+                &converted.totals,
+                conversion.decode_markers,
+                progress,
+            )?;
             converted.folder = folder.staged.map(|_| folder.shown);
         }
         Ok(converted)

@@ -11,7 +11,9 @@ use wavelens_code::Listing;
 use wavelens_core::{Cycles, Generation, Note, Pc, counted};
 
 use super::events::Entry;
-use super::{GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, read_json};
+use super::{
+    GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, read_json, shader_data_numbers,
+};
 use crate::{EngineFile, Error};
 
 /// Gives a place to kernels that the folder names but does not list.
@@ -30,7 +32,7 @@ enum SideFile {
     Bare(String),
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Index {
     gfxip: Option<u8>,
     generator: Option<String>,
@@ -99,15 +101,32 @@ impl Fields {
 impl Folder {
     /// Reads only the index.
     pub fn open(path: &Path) -> Result<Self, Error> {
+        Ok(Self::with_index(path, read_json(&path.join(INDEX))?))
+    }
+
+    /// A folder that has no index, but has these files of shader data.
+    pub fn of_shader_data(path: &Path, files: &[&Path]) -> Self {
+        let by_number: BTreeMap<_, _> = files
+            .iter()
+            .filter_map(|file| Some((shader_data_numbers(file)?, file.file_name()?)))
+            .collect();
+        let mut lists: BTreeMap<u32, Vec<SideFile>> = BTreeMap::new();
+        for ((engine, _), name) in by_number {
+            lists.entry(engine).or_default().push(SideFile::Bare(name.to_string_lossy().into()));
+        }
+        Self::with_index(path, Index { shaderdata_filenames: Some(lists), ..Index::default() })
+    }
+
+    fn with_index(path: &Path, index: Index) -> Self {
         let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
-        Ok(Self {
+        Self {
             path: path.to_owned(),
-            index: read_json(&path.join(INDEX))?,
+            index,
             listing: Listing::default(),
             engines: BTreeMap::new(),
             realtime_hz: None,
             kernel_labels: BTreeMap::new(),
-        })
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -116,6 +135,10 @@ impl Folder {
 
     pub fn is_ours(&self) -> bool {
         self.index.generator.as_deref() == Some(GENERATOR)
+    }
+
+    pub fn has_shader_data(&self) -> bool {
+        self.engines.values().any(|parts| !parts.shader_data.is_empty())
     }
 
     pub fn counter_names(&self) -> &[String] {
@@ -222,6 +245,11 @@ impl Folder {
             (number, known.unwrap_or(Pc::new(UNLISTED_OBJECT, number.into())))
         });
         entries.collect()
+    }
+
+    /// The number of the kernel that begins at `entry`.
+    pub fn kernel_number(&self, entry: Pc) -> Option<u32> {
+        self.entries().into_iter().find(|&(_, known)| known == entry).map(|(number, _)| number)
     }
 
     /// The name of a kernel whose waves were counted but not traced.

@@ -28,6 +28,13 @@ fn counters_file(engine: u32) -> String {
     format!("se{engine}_perfcounter.json")
 }
 
+/// The engine and the file's number in the name `shaderdata_<engine>_<n>.json`.
+pub(crate) fn shader_data_numbers(path: &Path) -> Option<(u32, u32)> {
+    let numbers = path.file_name()?.to_str()?.strip_prefix("shaderdata_")?.strip_suffix(".json")?;
+    let (engine, number) = numbers.split_once('_')?;
+    Some((engine.parse().ok()?, number.parse().ok()?))
+}
+
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     serde_json::from_str(&wavelens_inputs::read_text(path)?)
         .map_err(|cause| Error::Json { path: path.to_owned(), cause })

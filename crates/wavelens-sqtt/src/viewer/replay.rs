@@ -77,12 +77,11 @@ fn category(number: u8) -> Category {
 }
 
 impl Folder {
-    pub fn replay(
+    /// Streams everything but the waves.
+    pub fn replay_records(
         &self,
         engine: &EngineFile,
-        library: &CodeLibrary,
         sink: &mut dyn Sink,
-        progress: Progress<'_>,
     ) -> Result<Health, Error> {
         let parts = &self.engines[&engine.number];
         let mut health = Health {
@@ -90,10 +89,21 @@ impl Folder {
             realtime_hz: self.realtime_hz,
             ..Health::new(engine.generation)
         };
-        // These come first because a raw trace has them ahead of the waves that they overlap.
         self.replay_occupancy(parts, sink, &mut health)?;
         replay_side_files(parts, &self.path().join(counters_file(engine.number)), sink)?;
+        Ok(health)
+    }
 
+    pub fn replay(
+        &self,
+        engine: &EngineFile,
+        library: &CodeLibrary,
+        sink: &mut dyn Sink,
+        progress: Progress<'_>,
+    ) -> Result<Health, Error> {
+        // These come first because a raw trace has them ahead of the waves that they overlap.
+        let mut health = self.replay_records(engine, sink)?;
+        let parts = &self.engines[&engine.number];
         let mut program = Program::new(library, engine.generation);
         let mut lines = HashMap::new();
         for (file, settled) in parts.waves.iter().zip(settled_after_each(parts)) {

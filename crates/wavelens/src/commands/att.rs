@@ -39,6 +39,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     base_name: Option<String>,
 
+    /// Leave packed markers as they are, with their times of arrival
+    #[arg(long)]
+    no_decode_markers: bool,
+
     /// Decode everything, but write no file
     #[arg(long)]
     dry_run: bool,
@@ -98,6 +102,7 @@ impl Args {
             json: self.formats.contains(&Files::Json),
             csv: self.formats.contains(&Files::Csv),
             base_name: self.base_name,
+            decode_markers: !self.no_decode_markers,
             dry_run: self.dry_run,
         };
         let bar = console.progress("Decoding", conversion.work_bytes(&dispatches));

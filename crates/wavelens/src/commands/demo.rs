@@ -11,7 +11,7 @@ use wavelens_inputs::AtPath;
 use wavelens_output::{escape, whole_file};
 use wavelens_sqtt::write::Simulation;
 
-use super::att;
+use super::{att, markers};
 use crate::console::Console;
 
 const SOURCE: &str = include_str!("../../demo/gemm.hip");
@@ -46,7 +46,9 @@ impl Args {
             "--".as_ref(),
             capture.as_os_str(),
         ];
-        att::Args::try_parse_from(arguments)?.run(console)
+        att::Args::try_parse_from(arguments)?.run(console)?;
+        markers::Args::try_parse_from(["markers".as_ref(), "--".as_ref(), capture.as_os_str()])?
+            .run(console)
     }
 }
 

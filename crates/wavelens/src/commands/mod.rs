@@ -5,12 +5,14 @@ mod counters;
 mod demo;
 mod digest;
 mod isa;
+mod markers;
 
 use crate::console::Console;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Att(att::Args),
+    Markers(markers::Args),
     /// Turn hardware counters (rocprof-compute, rocprofv3 --pmc) into metrics and a roofline
     #[command(visible_alias = "analyze")]
     Counters(Box<counters::Flags>),
@@ -26,6 +28,7 @@ impl Command {
             Self::Att(args) => args.run(console),
             Self::Counters(flags) => counters::run(&flags, console),
             Self::Digest(args) => digest::run(args, console),
+            Self::Markers(args) => args.run(console),
             Self::Isa(args) => args.run(console),
             Self::Demo(args) => args.run(console),
         }

@@ -6,11 +6,12 @@ use std::io::{self, Write};
 use wavelens_core::Pc;
 use wavelens_inputs::AtPath;
 
-use super::numbering::{Numbering, final_entry};
+use super::numbering::Numbering;
 use super::output::{Destination, Items, Out, Spool};
 use super::side_files::SideFiles;
 use super::states::States;
 use super::waves::WaveWriter;
+use crate::markers::Recorder;
 use crate::viewer::counters_file;
 use crate::viewer::events::Entry;
 use crate::{
@@ -32,6 +33,8 @@ pub(super) struct EngineWriter<'a> {
     pub events: Items<Spool>,
     pub realtime: Items<Spool>,
     pub shader_data: SideFiles<ShaderData>,
+    /// If set, it takes the shader data in place of its files, to be normalised at the end.
+    pub held_markers: Option<Recorder>,
     pub other_simd: SideFiles<OtherSimd>,
 }
 
@@ -43,6 +46,7 @@ impl<'a> EngineWriter<'a> {
         dispatch: &'a Dispatch,
         numbering: &'a Numbering,
         totals: &EngineTotals,
+        held_markers: Option<Recorder>,
     ) -> Result<Self, Error> {
         let mut writer = Self {
             number,
@@ -52,7 +56,7 @@ impl<'a> EngineWriter<'a> {
             entries: totals
                 .entries
                 .iter()
-                .map(|&entry| (entry, final_entry(dispatch, totals, entry)))
+                .map(|&entry| (entry, dispatch.final_entry(entry, &totals.health)))
                 .collect(),
             counters: None,
             waves: WaveWriter::default(),
@@ -61,6 +65,7 @@ impl<'a> EngineWriter<'a> {
             events: Items::new(folder.spool()),
             realtime: Items::new(folder.spool()),
             shader_data: SideFiles::new(number),
+            held_markers,
             other_simd: SideFiles::new(number),
         };
         for &slot in totals.earlier_launches.iter().rev() {
@@ -127,7 +132,14 @@ impl Sink for EngineWriter<'_> {
     }
 
     fn record(&mut self, record: Record) -> Result<(), Error> {
+        if let Some(held) = &mut self.held_markers {
+            // Those that were earlier than the trace have been entered as launches already.
+            if !matches!(record, Record::EarlierLaunch(_)) {
+                held.record(record)?;
+            }
+        }
         let written = match record {
+            Record::ShaderData(_) if self.held_markers.is_some() => Ok(()),
             Record::ShaderData(data) => return self.shader_data.push(self.folder, data),
             Record::OtherSimd(instruction) => {
                 return self.other_simd.push(self.folder, instruction);

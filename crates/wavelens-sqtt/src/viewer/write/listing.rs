@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use wavelens_code::NameTables;
 use wavelens_core::{Pc, spreadsheet_text};
 
 use super::output::{Destination, Items};
@@ -33,7 +34,11 @@ fn rows(totals: &Totals) -> impl Iterator<Item = Row> {
     })
 }
 
-pub(super) fn write_listing(folder: &Destination, totals: &Totals) -> Result<(), Error> {
+pub(super) fn write_listing(
+    folder: &Destination,
+    totals: &Totals,
+    tables: &NameTables,
+) -> Result<(), Error> {
     folder.write(LISTING, |out| {
         out.write_all(br#"{"code":["#)?;
         let mut items = Items::new(&mut *out);
@@ -44,7 +49,11 @@ pub(super) fn write_listing(folder: &Destination, totals: &Totals) -> Result<(),
             serde_json::to_writer(items.next()?, &cells)?;
         }
         let header = "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle";
-        write!(out, r#"],"header":"{header}","version":"{VERSION}"}}"#)
+        write!(out, r#"],"header":"{header}","version":"{VERSION}""#)?;
+        for (key, rows) in serde_json::to_value(tables)?.as_object().into_iter().flatten() {
+            write!(out, r#","{key}":{rows}"#)?;
+        }
+        out.write_all(b"}")
     })
 }
 

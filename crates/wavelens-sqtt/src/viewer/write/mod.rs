@@ -15,6 +15,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde_json::json;
+use wavelens_code::NameTables;
 
 use self::engine::EngineWriter;
 pub(crate) use self::listing::{STATS_HEADER, write_stats};
@@ -23,6 +24,7 @@ pub(crate) use self::output::Destination;
 use self::output::{Items, Out, Spool};
 use self::side_files::SideIndex;
 use super::{GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, VERSION};
+use crate::markers::{Recorder, normalise};
 use crate::{Dispatch, Error, Progress, State, Totals};
 
 /// Whether a file of this name in a viewer folder is one that writing the folder makes.
@@ -43,15 +45,23 @@ pub(crate) fn write_folder(
     folder: &Destination,
     dispatch: &Dispatch,
     totals: &Totals,
+    decode_markers: bool,
     progress: Progress<'_>,
 ) -> Result<Vec<PathBuf>, Error> {
     let numbering = Numbering::new(dispatch, totals);
+    let tables = totals.name_tables(dispatch);
+    let is_packed = decode_markers && tables.has_packing();
     let engines = dispatch.engines.par_iter().zip(&totals.engines).map(|(engine, totals)| {
-        let mut writer = EngineWriter::new(engine.number, folder, dispatch, &numbering, totals)?;
+        let held = is_packed.then(Recorder::default);
+        let mut writer =
+            EngineWriter::new(engine.number, folder, dispatch, &numbering, totals, held)?;
         dispatch.replay(engine, &mut writer, progress)?;
         writer.close().map(|()| writer)
     });
-    let engines: Vec<EngineWriter<'_>> = engines.collect::<Result<_, Error>>()?;
+    let mut engines: Vec<EngineWriter<'_>> = engines.collect::<Result<_, Error>>()?;
+    if is_packed {
+        write_held_markers(folder, dispatch, totals, &tables, &mut engines)?;
+    }
     write_index(folder, dispatch, &engines)?;
 
     let (mut occupancy, mut events, mut realtime) = (Vec::new(), Vec::new(), Vec::new());
@@ -86,8 +96,21 @@ pub(crate) fn write_folder(
     states
         .into_par_iter()
         .try_for_each(|(state, changes)| states::write_state(folder, state, changes))?;
-    listing::write_listing(folder, totals)?;
+    listing::write_listing(folder, totals, &tables)?;
     snapshots::write_snapshots(folder, dispatch, totals)
+}
+
+fn write_held_markers(
+    folder: &Destination,
+    dispatch: &Dispatch,
+    totals: &Totals,
+    tables: &NameTables,
+    engines: &mut [EngineWriter<'_>],
+) -> Result<(), Error> {
+    let held = engines.iter_mut().filter_map(|engine| engine.held_markers.take()).collect();
+    let writers = engines.iter_mut().map(|engine| |data| engine.shader_data.push(folder, data));
+    normalise(dispatch, totals, tables, held, writers.collect())?;
+    engines.iter_mut().try_for_each(|engine| engine.shader_data.flush(folder))
 }
 
 /// Writes the fields `"key":[items]` of an object.

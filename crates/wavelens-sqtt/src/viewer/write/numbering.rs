@@ -4,18 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use wavelens_core::Pc;
 
-use crate::{Dispatch, EngineTotals, Totals};
+use crate::{Dispatch, Totals};
 
 pub(super) struct Numbering {
     /// The row of `code.json` for each instruction.
     pub rows: HashMap<Pc, u32>,
     /// The number and label of each entry point.
     pub kernels: BTreeMap<Pc, (u32, String)>,
-}
-
-/// An entry point as the whole of an engine's trace places it.
-pub(super) fn final_entry(dispatch: &Dispatch, engine: &EngineTotals, entry: Pc) -> Pc {
-    dispatch.library.place(engine.health.loads.update(entry))
 }
 
 impl Numbering {
@@ -31,7 +26,7 @@ impl Numbering {
         for engine in &totals.engines {
             for &entry in &engine.entries {
                 let (place, name) = (
-                    final_entry(dispatch, engine, entry),
+                    dispatch.final_entry(entry, &engine.health),
                     dispatch.kernel_at(entry, &engine.health),
                 );
                 labels
