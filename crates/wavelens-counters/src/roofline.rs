@@ -222,12 +222,22 @@ fn peak_notes(roofline: &Roofline, workload: &Workload) -> Vec<Note> {
         };
         Note::new("theoretical_peaks", message)
     });
+    let has_none = roofline.ceilings.iter().all(|ceiling| ceiling.peak.is_none());
     let unknown = names(|c| c.peak.is_none()).map(|names| {
+        let names = if has_none { "every roof" } else { &names };
         let message = format!(
             "the roofline leaves out {names}, since a clock is not known; \
              give max_sclk or max_mclk with --specs-correction"
         );
         Note::new("unknown_peaks", message)
     });
-    theoretical.into_iter().chain(unknown).collect()
+    let is_seen =
+        |level: &str| roofline.kernels.iter().flat_map(|k| &k.points).any(|p| p.level == level);
+    let unseen =
+        roofline.ceilings.iter().filter(|c| c.resource == Resource::Memory && !is_seen(&c.name));
+    let unseen = unseen.map(|Ceiling { name, .. }| {
+        let message = format!("the roofline leaves out {name}, whose traffic was not collected");
+        Note::new("uncollected_level", message)
+    });
+    theoretical.into_iter().chain(unknown).chain(unseen).collect()
 }

@@ -121,5 +121,13 @@ pub(crate) struct Level {
     pub durations_ns: Vec<f64>,
 }
 
+impl Level {
+    /// Levels are a feature of the SQ block. The other blocks' counters in a side file repeat the
+    /// main table's, and are not worth their memory.
+    pub fn keeps(counter: &str) -> bool {
+        ["SQ", "sq", "GRBM", "grbm"].iter().any(|block| counter.starts_with(block))
+    }
+}
+
 /// The counter that adds up a level, such as waves in flight, every cycle.
 pub(crate) const ACCUMULATOR: &str = "SQ_ACCUM_PREV_HIRES";

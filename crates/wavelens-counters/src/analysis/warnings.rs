@@ -94,7 +94,8 @@ pub(super) fn missing_channels(workload: &Workload, metrics: &[Metric]) -> Optio
     };
     let (collected, all) =
         (workload.collected_channels(), workload.system.number("total_l2_chan")?);
-    let message = format!("only {collected} of the {all} L2 channels have counters of their own");
+    let message =
+        format!("only the first {collected} of the {all} L2 channels have counters of their own");
     let is_partial = collected > 0 && (collected as f64) < all;
     (is_partial && metrics.iter().any(reads_channels))
         .then(|| Note::new("missing_channels", message))

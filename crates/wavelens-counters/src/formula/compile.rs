@@ -172,7 +172,7 @@ impl<'w> Compiler<'w> {
         }
         let counter = match (level, side_file) {
             (Some(level), _) if name == ACCUMULATOR => workload.counter(&format!("{level}_ACCUM")),
-            (_, Some(side_file)) => side_file.counters.get(name),
+            (_, Some(side_file)) if Level::keeps(name) => side_file.counters.get(name),
             _ if self.dialect == Dialect::Builtin => workload.counter_by_any_name(name),
             _ => workload.counter(name),
         };
@@ -185,6 +185,11 @@ impl<'w> Compiler<'w> {
             (Function::Overall, [ratio]) => return self.overall(ratio, scope),
             (Function::Each, [ratio]) => return self.each(ratio, scope),
             (Function::Channels, [term]) => return self.over_channels(term, scope),
+            (Function::Either, [first, second]) => {
+                let first = self.node(first, scope);
+                let second = self.graph.is_absent(first).then(|| self.node(second, scope));
+                return second.filter(|&second| !self.graph.is_absent(second)).unwrap_or(first);
+            }
             (Function::Collected, terms) => return self.collected(terms, scope),
             (_, [a]) => match (function, self.node(a, scope)) {
                 (Function::Sum, a) => Node::Reduce(Reduce::Sum, a),

@@ -7,6 +7,8 @@ use super::graph::{Graph, Node, NodeId};
 use super::math::{WithFunction, quantile, ratio_of_sums};
 use crate::{Clamping, Value};
 
+const EMPTY: Cow<'_, [f64]> = Cow::Borrowed(&[]);
+
 #[derive(Clone, Copy)]
 enum Operand<'a> {
     Scalar(f64),
@@ -61,7 +63,7 @@ impl<'g> Evaluation<'g> {
         let mut this = Self {
             graph,
             scalars: vec![f64::NAN; nodes],
-            vectors: vec![Cow::default(); nodes],
+            vectors: vec![EMPTY; nodes],
             has_gaps: vec![false; nodes],
             clamps: Vec::new(),
         };
@@ -69,7 +71,7 @@ impl<'g> Evaluation<'g> {
         for (id, &node) in graph.nodes.iter().enumerate() {
             this.step(id, rows, &mut spare);
             for done in node.operands().chain([id]).filter(|&done| graph.last_use[done] == id) {
-                if let Cow::Owned(buffer) = std::mem::take(&mut this.vectors[done]) {
+                if let Cow::Owned(buffer) = std::mem::replace(&mut this.vectors[done], EMPTY) {
                     spare.push(buffer);
                 }
             }

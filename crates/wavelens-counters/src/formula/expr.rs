@@ -72,12 +72,14 @@ pub(crate) enum Function {
     Each,
     /// The sum of the arguments whose counters were collected.
     Collected,
+    /// The first argument, or the second if the first was not collected.
+    Either,
     /// The sum over the L2 channels that were collected.
     Channels,
 }
 
 /// Each function with its name and the fewest and most arguments that it takes.
-pub(super) const FUNCTIONS: [(Function, &str, usize, usize); 16] = [
+pub(super) const FUNCTIONS: [(Function, &str, usize, usize); 17] = [
     (Function::Sum, "SUM", 1, 1),
     (Function::Avg, "AVG", 1, 1),
     (Function::Median, "MEDIAN", 1, 1),
@@ -93,6 +95,7 @@ pub(super) const FUNCTIONS: [(Function, &str, usize, usize); 16] = [
     (Function::Overall, "OVERALL", 1, 1),
     (Function::Each, "EACH", 1, 1),
     (Function::Collected, "COLLECTED", 1, 64),
+    (Function::Either, "EITHER", 2, 2),
     (Function::Channels, "CHANNELS", 1, 1),
 ];
 

@@ -67,7 +67,10 @@ impl Source {
     ) -> Result<(Table, Vec<Level>), Error> {
         let has_levels = matches!(self.layout, Layout::Joined | Layout::Unjoined);
         let level_files = if has_levels { levels::find(folder(&self.files[0]))? } else { vec![] };
-        let (runs, level_runs) = rayon::join(|| read_runs(&self.files), || read_runs(&level_files));
+        let (runs, level_runs) = rayon::join(
+            || read_runs(&self.files, |_| true),
+            || read_runs(&level_files, Level::keeps),
+        );
         let table = join::join(runs?, self.layout, notes);
         if table.dispatches.is_empty() {
             return Err(Error::NoDispatches { path: self.path.clone() });
@@ -94,14 +97,14 @@ impl Source {
 }
 
 /// Reads the files in parallel. Of several errors, the first file's is given.
-fn read_runs(files: &[PathBuf]) -> Result<Vec<Run>, Error> {
+fn read_runs(files: &[PathBuf], is_wanted: fn(&str) -> bool) -> Result<Vec<Run>, Error> {
     let read = |path: &PathBuf| -> Result<Vec<Run>, Error> {
         if csv_stem(path).is_none() {
             return Ok(rocpd::read(path)?);
         }
         let file = CsvFile::open(path, launch::KERNEL_NAME)?;
         let is_long = file.column(&["Counter_Name", "Counter_Value"]).is_some();
-        Ok(if is_long { long::read(file)? } else { vec![wide::read(file)?] })
+        Ok(if is_long { long::read(file)? } else { vec![wide::read(file, is_wanted)?] })
     };
     let runs: Vec<_> = files.par_iter().map(read).collect();
     Ok(runs.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())

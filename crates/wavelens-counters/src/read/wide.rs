@@ -1,5 +1,7 @@
 //! The wide layout: a row for each dispatch and a column for each counter.
 
+use std::fs;
+
 use wavelens_inputs::csv::{Column, CsvError, CsvFile};
 
 use super::join::Run;
@@ -28,14 +30,18 @@ fn is_named_like_a_counter(name: &str) -> bool {
     })
 }
 
-pub(super) fn read(mut file: CsvFile) -> Result<Run, CsvError> {
+/// Reads the counters whose names pass `is_wanted`.
+pub(super) fn read(mut file: CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run, CsvError> {
     let launch = LaunchColumns::find(&file)?;
     let pass = pass_name(file.path());
     let candidates: Vec<(Column, String)> = file
         .columns()
-        .filter(|&(column, name)| !launch.contains(column) && !is_bookkeeping(name))
+        .filter(|&(column, name)| {
+            !launch.contains(column) && !is_bookkeeping(name) && is_wanted(name)
+        })
         .map(|(column, name)| (column, name.to_owned()))
         .collect();
+    let header_bytes = file.bytes_read();
     let (mut table, mut columns, mut block) = (Table::default(), Vec::new(), Vec::new());
     while let Some(row) = file.next_row()? {
         if table.dispatches.is_empty() {
@@ -48,8 +54,9 @@ pub(super) fn read(mut file: CsvFile) -> Result<Run, CsvError> {
         }
         let dispatch = launch.read(row, &mut table)?;
         table.dispatches.push(dispatch);
-        for &column in &columns {
-            block.push(row.number(column)?.unwrap_or(f64::NAN));
+        row.append_numbers(&columns, &mut block)?;
+        if table.dispatches.len() == BLOCK_ROWS {
+            make_room(&mut table, &file, header_bytes);
         }
         if table.dispatches.len().is_multiple_of(BLOCK_ROWS) {
             move_into_columns(&mut block, &mut table);
@@ -57,6 +64,15 @@ pub(super) fn read(mut file: CsvFile) -> Result<Run, CsvError> {
     }
     move_into_columns(&mut block, &mut table);
     Ok(Run { file: file.path().to_owned(), is_wide: true, repeated_values: 0, table })
+}
+
+/// Growing hundreds of columns side by side would copy them all many times, so their final length
+/// is estimated from the first block, generously: room that is never written costs nothing.
+fn make_room(table: &mut Table, file: &CsvFile, header_bytes: u64) {
+    let blocks = fs::metadata(file.path()).map_or(0, |it| it.len())
+        / (file.bytes_read() - header_bytes).max(1);
+    let rows = blocks as usize * BLOCK_ROWS * 5 / 4;
+    table.counters.columns.iter_mut().for_each(|column| column.values.reserve_exact(rows));
 }
 
 fn move_into_columns(block: &mut Vec<f64>, table: &mut Table) {

@@ -43,10 +43,13 @@ impl CsvFile {
             if line.trim_ascii().contains(&b'\r') {
                 return Err(fail("lines end in a bare CR; save the file with LF or CRLF".into()));
             }
-            if let Some((separator, names)) = as_header(&line, markers) {
+            if let Some(separator) = header_separator(&line, markers) {
                 // With a final line end, the reader's line count is right for the last row too.
-                let reader = reader(separator, Box::new(text.chain(&b"\n"[..])) as Bytes);
-                let (path, record) = (path.to_owned(), ByteRecord::new());
+                let text = io::Cursor::new(line).chain(text).chain(&b"\n"[..]);
+                let mut reader = reader(separator, Box::new(text));
+                let mut record = ByteRecord::new();
+                reader.read_byte_record(&mut record).map_err(|error| fail(error.to_string()))?;
+                let (path, names) = (path.to_owned(), column_names(&record));
                 return Ok(Self { path, names, separator, record, header_line, reader });
             }
         }
@@ -99,8 +102,13 @@ impl CsvFile {
         Ok(Some(Row { file: self }))
     }
 
+    /// How many bytes of text have been read, from the header on.
+    pub fn bytes_read(&self) -> u64 {
+        self.reader.position().byte()
+    }
+
     pub(super) fn line(&self) -> u64 {
-        self.header_line + self.reader.position().line() - 1
+        self.header_line + self.reader.position().line() - 2
     }
 
     pub(super) fn error(&self, cause: String) -> CsvError {
@@ -128,7 +136,7 @@ fn open_text(path: &Path) -> io::Result<BufReader<Bytes>> {
     Ok(BufReader::new(Box::new(text)))
 }
 
-fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
+fn reader(separator: u8, text: Bytes) -> csv::Reader<Bytes> {
     ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
@@ -138,16 +146,19 @@ fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
         .from_reader(text)
 }
 
-/// The separator and the column names, if `line` is the header.
-fn as_header(line: &[u8], markers: &[&str]) -> Option<(u8, Vec<String>)> {
-    SEPARATORS.into_iter().find_map(|separator| {
-        let record = reader(separator, line).into_byte_records().next()?.ok()?;
-        let mut names: Vec<String> =
-            record.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned()).collect();
-        while names.pop_if(|name| name.is_empty()).is_some() {}
-        let is_header = names.iter().any(|name| markers.iter().any(|m| same_name(name, m)));
-        is_header.then_some((separator, names))
-    })
+/// The separator, if `line` is the header.
+fn header_separator(line: &[u8], markers: &[&str]) -> Option<u8> {
+    let line = String::from_utf8_lossy(line);
+    let is_marker =
+        |cell: &str| markers.iter().any(|m| same_name(cell.trim().trim_matches('"').trim(), m));
+    SEPARATORS.into_iter().find(|&separator| line.split(char::from(separator)).any(is_marker))
+}
+
+fn column_names(header: &ByteRecord) -> Vec<String> {
+    let mut names: Vec<_> =
+        header.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned()).collect();
+    while names.pop_if(|name| name.is_empty()).is_some() {}
+    names
 }
 
 fn same_name(a: &str, b: &str) -> bool {

@@ -29,6 +29,19 @@ impl<'a> Row<'a> {
         number::float(self.bytes(column), self.file.separator).map_err(|f| self.fault(column, f))
     }
 
+    /// Appends [`Self::number`] for each of `columns`, with NaN for `None`. Faster for wide rows.
+    pub fn append_numbers(self, columns: &[Column], out: &mut Vec<f64>) -> Result<(), CsvError> {
+        let first = out.len();
+        out.resize(first + columns.len(), f64::NAN);
+        for (slot, &column) in out[first..].iter_mut().zip(columns) {
+            *slot = match number::count(&self.file.record[column.0]) {
+                Some(count) => count,
+                None => self.number(column)?.unwrap_or(f64::NAN),
+            };
+        }
+        Ok(())
+    }
+
     /// The cell with its whole part exact, as timestamps above 2^53 need, or `None` if it is empty.
     #[inline]
     pub fn decimal(self, column: Column) -> Result<Option<Decimal>, CsvError> {

@@ -5,15 +5,27 @@ use std::io;
 use wavelens_core::counted;
 use wavelens_counters::{Analysis, Change, Metric, PERCENT_OF_PEAK, Reading, Value, Values};
 
+use super::grid::Grid;
 use super::page::{Page, WIDTH, short_name};
 use super::text::kernel_label;
 use super::{Part, Report, Style};
 use crate::escape::shorten;
-use crate::table::{Column, Table};
 
 /// Up to this many metrics stand side by side, with a row for each kernel or dispatch.
 const MAX_SIDE_BY_SIDE: usize = 8;
-const NAME_WIDTH: usize = 32;
+const LABELS: [&str; 2] = ["Id", "Metric"];
+const NAME_WIDTH: usize = 28;
+/// Rows of the speed of light that seldom decide anything, and that an overview has no room for.
+const MINOR: [&str; 8] = [
+    "cu.active",
+    "branch.utilization",
+    "fabric.write_latency",
+    "scalar_cache.hit_rate",
+    "scalar_cache.bandwidth",
+    "icache.bandwidth",
+    "icache.latency",
+    "valu.iops",
+];
 
 pub(super) fn write(page: &mut Page<'_>, report: &Report<'_>) -> io::Result<()> {
     match (report.values, report.baseline) {
@@ -46,16 +58,20 @@ fn is_same_table(a: &Metric, b: &Metric) -> bool {
     (a.id.panel, a.id.table) == (b.id.panel, b.id.table)
 }
 
+fn is_minor(metric: &Metric) -> bool {
+    metric.key.as_deref().is_some_and(|key| MINOR.contains(&key))
+}
+
 fn tables(page: &mut Page<'_>, values: &Values<'_>) -> io::Result<()> {
     let readings: Vec<_> = values.readings().collect();
     for rows in readings.chunk_by(|a, b| is_same_table(a.metric, b.metric)) {
         page.heading(&table_heading(rows[0].metric))?;
-        page.table(&table(rows, page.style))?;
+        page.grid(table(rows, page.style))?;
     }
     Ok(())
 }
 
-fn table(rows: &[Reading<'_>], style: Style) -> Table {
+fn table(rows: &[Reading<'_>], style: Style) -> Grid {
     let mut names: Vec<&str> = Vec::new();
     for (name, _) in rows.iter().flat_map(|row| row.values()) {
         if !names.contains(&name) {
@@ -63,10 +79,8 @@ fn table(rows: &[Reading<'_>], style: Style) -> Table {
         }
     }
     let heading =
-        |&name: &&str| Column::number(if name == PERCENT_OF_PEAK { "% of Peak" } else { name });
-    let labels = ["Id", "Metric"].map(Column::text).into_iter();
-    let mut table =
-        Table::new(labels.chain(names.iter().map(heading)).chain([Column::text("Unit")]));
+        |&name: &&str| if name == PERCENT_OF_PEAK { "% of Peak" } else { name }.to_owned();
+    let mut table = Grid::new(&LABELS, names.iter().map(heading), "Unit");
     for row in rows {
         let (unit, scale) = style.unit(&row.metric.unit);
         // A reason is given once, and a metric that has no peak needs none.
@@ -91,14 +105,16 @@ fn table(rows: &[Reading<'_>], style: Style) -> Table {
 fn overview(page: &mut Page<'_>, report: &Report<'_>, values: &Values<'_>) -> io::Result<()> {
     let subject =
         report.focus.map_or_else(|| counted(values.rows.count(), "dispatch"), kernel_label);
-    let readings: Vec<_> = values.readings().collect();
+    let readings: Vec<_> = values.readings().filter(|row| !is_minor(row.metric)).collect();
+    let is_crowded = readings.len() > MAX_SIDE_BY_SIDE;
     for rows in readings.chunk_by(|a, b| is_same_table(a.metric, b.metric)) {
         let is_zero =
             |row: &Reading<'_>| row.values().next().is_some_and(|(_, v)| *v == Value::Number(0.0));
-        let (mut quiet, telling): (Vec<Reading<'_>>, Vec<_>) =
-            rows.iter().partition(|row| row.headline().number().is_none() || is_zero(row));
+        let (mut quiet, telling): (Vec<Reading<'_>>, Vec<_>) = rows
+            .iter()
+            .partition(|row| is_crowded && (row.headline().number().is_none() || is_zero(row)));
         page.heading(&format!("{} of {subject}", rows[0].metric.section.table))?;
-        page.table(&table(&telling, page.style))?;
+        page.grid(table(&telling, page.style))?;
         let reason = |row: &Reading<'_>| {
             if is_zero(row) { "zero".into() } else { row.headline().to_string() }
         };
@@ -106,7 +122,7 @@ fn overview(page: &mut Page<'_>, report: &Report<'_>, values: &Values<'_>) -> io
         for alike in quiet.chunk_by(|a, b| reason(a) == reason(b)) {
             let names: Vec<_> = alike.iter().map(|row| row.metric.name.as_str()).collect();
             let line = format!("{} ({}): {}", reason(&alike[0]), names.len(), names.join(", "));
-            page.line(&shorten(&line, 2 * WIDTH - 30))?;
+            page.line(&shorten(&line, WIDTH - 4))?;
         }
     }
     Ok(())
@@ -117,13 +133,14 @@ fn comparison(page: &mut Page<'_>, changes: &[Change<'_>], is_overview: bool) ->
     let says_nothing = |value: &Value| value.number().is_none_or(|number| number == 0.0);
     let is_shown = |change: &&Change<'_>| {
         change.is_main
-            && !(is_overview && says_nothing(change.baseline) && says_nothing(change.value))
+            && !(is_overview
+                && (is_minor(change.metric)
+                    || says_nothing(change.baseline) && says_nothing(change.value)))
     };
     let changes: Vec<_> = changes.iter().filter(is_shown).collect();
     for rows in changes.chunk_by(|a, b| is_same_table(a.metric, b.metric)) {
-        let numbers = ["Baseline", "This", "Change"].map(Column::number);
-        let labels = ["Id", "Metric"].map(Column::text).into_iter();
-        let mut table = Table::new(labels.chain(numbers).chain([Column::text("Unit")]));
+        let mut table =
+            Grid::new(&LABELS, ["Baseline", "This", "Change"].map(String::from), "Unit");
         for change in rows {
             let (unit, scale) = style.unit(&change.metric.unit);
             table.row([
@@ -136,7 +153,7 @@ fn comparison(page: &mut Page<'_>, changes: &[Change<'_>], is_overview: bool) ->
             ]);
         }
         page.heading(&table_heading(rows[0].metric))?;
-        page.table(&table)?;
+        page.grid(table)?;
     }
     Ok(())
 }
@@ -169,26 +186,31 @@ fn parts<'a>(
     })
 }
 
-/// Columns are headed by id, since names are long and repeat; the lines below spell them out.
+/// A heading on two lines, broken at the space nearest its middle, with its unit on a third.
+fn stacked(name: &str, unit: &str) -> [String; 3] {
+    let middle =
+        name.match_indices(' ').map(|(at, _)| at).min_by_key(|at| at.abs_diff(name.len() / 2));
+    let (top, bottom) = name.split_at(middle.unwrap_or(name.len()));
+    [top, bottom.trim_start(), unit].map(str::to_owned)
+}
+
 fn side_by_side<'a>(page: &mut Page<'_>, parts: impl Iterator<Item = Part<'a>>) -> io::Result<()> {
     let (style, mut parts) = (page.style, parts.peekable());
     let Some(first) = parts.peek() else { return Ok(()) };
     let lead = if first.dispatch.is_some() { ["Dispatch", "GPU"] } else { ["Id", "Calls"] };
-    let (mut columns, mut legend) = (
-        Vec::from(lead.map(Column::number)),
-        Table::new(["Column", "Metric", "Unit"].map(Column::text)),
-    );
+    let mut headings = Vec::from(lead.map(|name| stacked(name, "")));
     for reading @ Reading { metric, .. } in first.values.readings() {
-        for (name, _) in reading.main_values() {
-            columns.push(Column::number(metric.id.to_string()));
-            legend.row([
-                metric.id.to_string(),
-                label(metric, name),
-                style.unit(&metric.unit).0.into(),
-            ]);
-        }
+        let unit = style.unit(&metric.unit).0;
+        headings.extend(reading.main_values().map(|(name, _)| stacked(&label(metric, name), unit)));
     }
-    let mut table = Table::new(columns.into_iter().chain([Column::text("Kernel")]));
+    let top =
+        |lines: &[String; 3]| if style.is_markdown { lines.join(" ") } else { lines[0].clone() };
+    let mut table = Grid::new(&[], headings.iter().map(top), "Kernel");
+    for line in
+        (1..3).filter(|&line| !style.is_markdown && headings.iter().any(|h| !h[line].is_empty()))
+    {
+        table.row(headings.iter().map(|heading| heading[line].clone()));
+    }
     for Part { kernel, dispatch, values } in parts {
         let mut row = match dispatch {
             Some(dispatch) => vec![dispatch.id.to_string(), dispatch.gpu.to_string()],
@@ -200,7 +222,5 @@ fn side_by_side<'a>(page: &mut Page<'_>, parts: impl Iterator<Item = Part<'a>>) 
         }
         table.row(row.into_iter().chain([short_name(&kernel.name, NAME_WIDTH)]));
     }
-    page.table(&legend)?;
-    writeln!(page.out)?;
-    page.table(&table)
+    page.grid(table)
 }

@@ -1,6 +1,7 @@
 //! Renders what `wavelens-counters` finds.
 
 pub mod csv;
+mod grid;
 pub mod json;
 mod metrics;
 mod page;

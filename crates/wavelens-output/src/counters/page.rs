@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use wavelens_counters::Value;
 
+use super::grid::Grid;
 use crate::escape;
-use crate::number::grouped;
 use crate::table::Table;
 
 /// Prose is wrapped at this width.
@@ -52,16 +52,25 @@ pub struct Style {
 impl Style {
     /// Only 0 is shown as 0: what is too small for the digits gets an exponent.
     pub(super) fn number(&self, number: f64) -> String {
-        let digits = format!("{:.*}", self.decimals, number.abs());
-        let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-        let sign = if number < 0.0 { "-" } else { "" };
-        match whole.parse::<i64>() {
-            _ if number == 0.0 => "0".into(),
-            Ok(whole) if digits.contains(|c| matches!(c, '1'..='9')) => {
-                format!("{sign}{}{fraction}", grouped(whole))
-            }
-            _ => format!("{number:.1e}"),
+        let scaled = (number.abs() * 10_f64.powi(self.decimals as i32)).round();
+        if number == 0.0 {
+            return "0".into();
+        } else if !(1.0..1e30).contains(&scaled) {
+            return format!("{number:.1e}");
         }
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(scaled as u128);
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(self.decimals));
+        let mut text = String::with_capacity(24);
+        text.push_str(if number < 0.0 { "-" } else { "" });
+        text.push_str(if whole.is_empty() { "0" } else { "" });
+        for (at, digit) in whole.chars().enumerate() {
+            text.extend((at > 0 && (whole.len() - at).is_multiple_of(3)).then_some(','));
+            text.push(digit);
+        }
+        text.extend((self.decimals > 0).then_some('.'));
+        text.extend(std::iter::repeat_n('0', self.decimals - fraction.len()));
+        text + fraction
     }
 
     pub(super) fn optional(&self, number: Option<f64>) -> String {
@@ -123,6 +132,14 @@ impl Page<'_> {
         writeln!(self.out, "{line}")
     }
 
+    pub fn grid(&mut self, grid: Grid) -> io::Result<()> {
+        match self.style.is_markdown {
+            _ if grid.is_empty() => Ok(()),
+            true => self.table(&grid.to_table()),
+            false => grid.write_text(self.out),
+        }
+    }
+
     pub fn table(&mut self, table: &Table) -> io::Result<()> {
         match self.style.is_markdown {
             _ if table.is_empty() => Ok(()),
@@ -153,8 +170,8 @@ mod tests {
     #[test]
     fn only_zero_is_shown_as_zero() {
         let style = Style { is_markdown: false, decimals: 2, time_unit: None, max_kernels: None };
-        let shown = [0.0, 0.00031, -0.5, 1234567.891, 1e30].map(|number| style.number(number));
-        assert_eq!(shown, ["0", "3.1e-4", "-0.50", "1,234,567.89", "1.0e30"]);
+        let shown = [0.0, 0.00031, -0.05, 1234567.891, 1e30].map(|number| style.number(number));
+        assert_eq!(shown, ["0", "3.1e-4", "-0.05", "1,234,567.89", "1.0e30"]);
     }
 
     #[test]

@@ -19,7 +19,10 @@ pub(super) fn write(page: &mut Page<'_>, report: &Report<'_>) -> io::Result<()> 
     }
     page.heading("Roofline")?;
     page.table(&kernels(page, report, roofline))?;
-    page.line("AI is arithmetic intensity in FLOPs per byte. The limiter gives the lowest roof.")?;
+    page.line(
+        "AI is FLOPs per byte. The limiter gives the lowest roof; a kernel far below it is held \
+         back by something else, such as latency or integer work.",
+    )?;
     let more = roofline.kernels.len().saturating_sub(page.style.max_kernels.unwrap_or(usize::MAX));
     if more > 0 {
         page.line(&format!("{more} more kernels are left out; --max-stat-num shows them."))?;
@@ -47,11 +50,13 @@ fn verdict(page: &mut Page<'_>, kernel: &KernelRoofline) -> io::Result<()> {
     let (Some(limiter), Some(percent)) = (&kernel.limiter, kernel.percent_of_roof) else {
         return Ok(());
     };
-    page.heading("Roofline")?;
     let style = page.style;
     let rate =
         kernel.gflops.map_or(String::new(), |rate| format!(", at {} GFLOP/s", style.number(rate)));
-    page.line(&format!("{}% of its lowest roof, which is {limiter}{rate}", style.number(percent)))
+    page.heading(&format!(
+        "Roofline: {}% of its lowest known roof ({limiter}){rate}",
+        style.number(percent)
+    ))
 }
 
 fn kernels(page: &Page<'_>, report: &Report<'_>, roofline: &Roofline) -> Table {

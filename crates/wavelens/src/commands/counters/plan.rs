@@ -11,14 +11,13 @@ const ROOFLINE_PANEL: [&str; 2] = ["4", "roof"];
 const KERNEL_PANEL: [&str; 3] = ["0", "0.1", "topstats"];
 const SYSTEM_PANEL: [&str; 3] = ["1", "1.1", "sysinfo"];
 /// What `--per-kernel` and `--per-dispatch` show on their own.
-const KEY_METRICS: [&str; 7] = [
+const KEY_METRICS: [&str; 6] = [
     "kernel.time",
     "valu.utilization",
     "mfma.utilization",
     "wave.occupancy",
     "l2.hit_rate",
-    "fabric.read_bandwidth",
-    "fabric.write_bandwidth",
+    "dram.bandwidth",
 ];
 /// With fewer values than this, the speed of light says less than the raw counters do.
 const FEWEST_VALUES: usize = 3;
