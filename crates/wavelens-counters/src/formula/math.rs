@@ -74,8 +74,8 @@ impl Reduce {
         match self {
             Self::Sum => sum_and_count(values).0,
             Self::Avg => mean(values),
-            Self::Min => lanes(values, f64::NAN, f64::min).into_iter().fold(f64::NAN, f64::min),
-            Self::Max => lanes(values, f64::NAN, f64::max).into_iter().fold(f64::NAN, f64::max),
+            Self::Min => extreme(values, |value, best| value < best),
+            Self::Max => extreme(values, |value, best| value > best),
             Self::Std => deviation(values),
         }
     }
@@ -90,6 +90,12 @@ fn lanes(values: &[f64], start: f64, fold: impl Fn(f64, f64) -> f64) -> [f64; 4]
     }
     lanes.iter_mut().zip(rest).for_each(|(lane, &value)| *lane = fold(*lane, value));
     lanes
+}
+
+fn extreme(values: &[f64], is_better: impl Fn(f64, f64) -> bool) -> f64 {
+    let first = values.iter().copied().find(|value| !value.is_nan()).unwrap_or(f64::NAN);
+    let better = |best, value| if is_better(value, best) { value } else { best };
+    lanes(values, first, better).into_iter().fold(first, better)
 }
 
 fn sum_and_count(values: &[f64]) -> (f64, f64) {

@@ -11,6 +11,7 @@ use crate::table::Table;
 
 /// Rows are turned into columns this many at a time, so that both stay in the cache.
 const BLOCK_ROWS: usize = 64;
+const MAX_RESERVED_ROWS: usize = 1 << 20;
 
 /// Columns that the profilers write for themselves. A join numbers their repeats: `obj_3`.
 const BOOKKEEPING: &str = "agent_id completens correlation_id dispatch_unit dispatchns \
@@ -41,7 +42,7 @@ pub(super) fn read(mut file: CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run
         })
         .map(|(column, name)| (column, name.to_owned()))
         .collect();
-    let header_bytes = file.bytes_read();
+    let (file_bytes, mut read_bytes) = (fs::metadata(file.path()).map_or(0, |it| it.len()), 0);
     let (mut table, mut columns, mut block) = (Table::default(), Vec::new(), Vec::new());
     while let Some(row) = file.next_row()? {
         if table.dispatches.is_empty() {
@@ -55,8 +56,9 @@ pub(super) fn read(mut file: CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run
         let dispatch = launch.read(row, &mut table)?;
         table.dispatches.push(dispatch);
         row.append_numbers(&columns, &mut block)?;
+        read_bytes += row.size() as u64;
         if table.dispatches.len() == BLOCK_ROWS {
-            make_room(&mut table, &file, header_bytes);
+            make_room(&mut table, (file_bytes / read_bytes) as usize);
         }
         if table.dispatches.len().is_multiple_of(BLOCK_ROWS) {
             move_into_columns(&mut block, &mut table);
@@ -68,10 +70,9 @@ pub(super) fn read(mut file: CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run
 
 /// Growing hundreds of columns side by side would copy them all many times, so their final length
 /// is estimated from the first block, generously: room that is never written costs nothing.
-fn make_room(table: &mut Table, file: &CsvFile, header_bytes: u64) {
-    let blocks = fs::metadata(file.path()).map_or(0, |it| it.len())
-        / (file.bytes_read() - header_bytes).max(1);
-    let rows = blocks as usize * BLOCK_ROWS * 5 / 4;
+fn make_room(table: &mut Table, blocks: usize) {
+    let rows = (blocks * BLOCK_ROWS * 5 / 4).min(MAX_RESERVED_ROWS);
+    table.dispatches.reserve_exact(rows);
     table.counters.columns.iter_mut().for_each(|column| column.values.reserve_exact(rows));
 }
 

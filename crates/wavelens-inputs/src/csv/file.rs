@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use csv::{ByteRecord, ReaderBuilder, Terminator};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
+use super::record::Record;
 use super::{Column, CsvError, Row};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -24,9 +24,9 @@ pub struct CsvFile {
     pub(super) path: PathBuf,
     pub(super) names: Vec<String>,
     pub(super) separator: u8,
-    pub(super) record: ByteRecord,
+    pub(super) record: Record,
     header_line: u64,
-    reader: csv::Reader<Bytes>,
+    text: BufReader<Bytes>,
 }
 
 impl CsvFile {
@@ -44,13 +44,11 @@ impl CsvFile {
                 return Err(fail("lines end in a bare CR; save the file with LF or CRLF".into()));
             }
             if let Some(separator) = header_separator(&line, markers) {
-                // With a final line end, the reader's line count is right for the last row too.
-                let text = io::Cursor::new(line).chain(text).chain(&b"\n"[..]);
-                let mut reader = reader(separator, Box::new(text));
-                let mut record = ByteRecord::new();
-                reader.read_byte_record(&mut record).map_err(|error| fail(error.to_string()))?;
+                let mut record = Record::default();
+                record.lines = header_line - 1;
+                record.read(&mut &line[..], separator).map_err(|error| fail(error.to_string()))?;
                 let (path, names) = (path.to_owned(), column_names(&record));
-                return Ok(Self { path, names, separator, record, header_line, reader });
+                return Ok(Self { path, names, separator, record, header_line, text });
             }
         }
         Err(fail(format!("found no header row with a column named {}", markers.join(" or "))))
@@ -85,11 +83,11 @@ impl CsvFile {
     /// The next row. Blank rows and repeats of the header are passed over.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, CsvError> {
         loop {
-            match self.reader.read_byte_record(&mut self.record) {
+            match self.record.read(&mut self.text, self.separator) {
                 Ok(true) if self.is_blank_from(0) || self.repeats_header() => {}
                 Ok(true) => break,
                 Ok(false) => return Ok(None),
-                Err(error) => return Err(self.error(format!("cannot read past here: {error}"))),
+                Err(error) => return Err(self.error(error.to_string())),
             }
         }
         let (found, expected) = (self.record.len(), self.names.len());
@@ -102,26 +100,17 @@ impl CsvFile {
         Ok(Some(Row { file: self }))
     }
 
-    /// How many bytes of text have been read, from the header on.
-    pub fn bytes_read(&self) -> u64 {
-        self.reader.position().byte()
-    }
-
-    pub(super) fn line(&self) -> u64 {
-        self.header_line + self.reader.position().line() - 2
-    }
-
     pub(super) fn error(&self, cause: String) -> CsvError {
-        CsvError { path: self.path.clone(), line: Some(self.line()), cause }
+        CsvError { path: self.path.clone(), line: Some(self.record.lines), cause }
     }
 
     fn is_blank_from(&self, first: usize) -> bool {
-        self.record.iter().skip(first).all(|field| field.trim_ascii().is_empty())
+        (first..self.record.len()).all(|cell| self.record.cell(cell).is_empty())
     }
 
     fn repeats_header(&self) -> bool {
         self.record.len() >= self.names.len()
-            && self.record.iter().zip(&self.names).all(|(a, b)| a.trim_ascii() == b.as_bytes())
+            && self.record.cells().zip(&self.names).all(|(cell, name)| cell == name.as_bytes())
     }
 }
 
@@ -133,17 +122,7 @@ fn open_text(path: &Path) -> io::Result<BufReader<Bytes>> {
         Box::new(file)
     };
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    Ok(BufReader::new(Box::new(text)))
-}
-
-fn reader(separator: u8, text: Bytes) -> csv::Reader<Bytes> {
-    ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(separator)
-        .terminator(Terminator::Any(b'\n'))
-        .buffer_capacity(BUFFER_BYTES)
-        .from_reader(text)
+    Ok(BufReader::with_capacity(BUFFER_BYTES, Box::new(text)))
 }
 
 /// The separator, if `line` is the header.
@@ -154,9 +133,9 @@ fn header_separator(line: &[u8], markers: &[&str]) -> Option<u8> {
     SEPARATORS.into_iter().find(|&separator| line.split(char::from(separator)).any(is_marker))
 }
 
-fn column_names(header: &ByteRecord) -> Vec<String> {
+fn column_names(header: &Record) -> Vec<String> {
     let mut names: Vec<_> =
-        header.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned()).collect();
+        header.cells().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
     while names.pop_if(|name| name.is_empty()).is_some() {}
     names
 }

@@ -17,6 +17,7 @@
 
 mod file;
 mod number;
+mod record;
 mod row;
 #[cfg(test)]
 mod tests;

@@ -32,15 +32,9 @@ const MISSING: [&str; 8] = ["", "n/a", "na", "nan", "-nan", "none", "null", "#n/
 /// Spreadsheets cut numbers from this size on to a few digits and an exponent.
 const ROUNDED_FROM: f64 = 1e11;
 
-/// `12` or `12.0`.
-#[inline]
-pub(super) fn count(cell: &[u8]) -> Option<f64> {
-    digits(cell.strip_suffix(b".0").unwrap_or(cell)).map(|whole| whole as f64)
-}
-
 pub(super) fn float(cell: &[u8], separator: u8) -> Result<Option<f64>, Fault> {
-    if let Some(count) = count(cell) {
-        return Ok(Some(count));
+    if let Some(whole) = digits(cell.strip_suffix(b".0").unwrap_or(cell)) {
+        return Ok(Some(whole as f64));
     }
     let Some(text) = plain(cell, separator)? else { return Ok(None) };
     let value = finite(&text)?;

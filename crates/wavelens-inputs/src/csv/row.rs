@@ -15,12 +15,13 @@ impl<'a> Row<'a> {
     /// The cell without its quotes and surrounding white space.
     #[inline]
     pub fn bytes(self, column: Column) -> &'a [u8] {
-        self.file.record[column.0].trim_ascii()
+        self.file.record.cell(column.0)
     }
 
     /// The cell as text.
     pub fn text(self, column: Column) -> Cow<'a, str> {
-        String::from_utf8_lossy(self.bytes(column))
+        let bytes = self.bytes(column);
+        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
     }
 
     /// The cell as a number, or `None` if it is empty, `N/A`, `NaN` or the like.
@@ -34,7 +35,7 @@ impl<'a> Row<'a> {
         let first = out.len();
         out.resize(first + columns.len(), f64::NAN);
         for (slot, &column) in out[first..].iter_mut().zip(columns) {
-            *slot = match number::count(&self.file.record[column.0]) {
+            *slot = match self.file.record.count(column.0) {
                 Some(count) => count,
                 None => self.number(column)?.unwrap_or(f64::NAN),
             };
@@ -55,9 +56,14 @@ impl<'a> Row<'a> {
         Ok(decimal.whole)
     }
 
+    /// About how many bytes the row takes in an uncompressed file.
+    pub fn size(self) -> usize {
+        self.file.record.size()
+    }
+
     /// The line on which the row ends, counted from 1.
     pub fn line(self) -> u64 {
-        self.file.line()
+        self.file.record.lines
     }
 
     /// An error that names this row's file and line.

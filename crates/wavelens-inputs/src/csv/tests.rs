@@ -54,6 +54,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("Kernel_Name,Value\r\n\r\nf,1\r\ng,x", "FILE: line 4: Value is \"x\", which is not a"),
         ("Kernel_Name,Value\n\nf\n", "FILE: line 3: the row has 1 fields but the header has 2"),
         ("Kernel_Name,Value\nf,1,2\n", "FILE: line 2: the row has 3 fields"),
+        ("Kernel_Name,Value\n\"f,1\ng,2\n", "FILE: line 2: a quote is never closed"),
         ("Kernel_Name,Value\rf,1\r", "FILE: lines end in a bare CR"),
     ] {
         let error = read(text.as_bytes()).unwrap_err();
@@ -98,6 +99,25 @@ proptest! {
         prop_assert_eq!(read(format!("{whole}.0")), Ok(Some(f64::from(whole))));
         prop_assert_eq!(read(format!("{value}")), Ok(Some(value)));
         prop_assert_eq!(read(format!("{value:e}")), Ok(Some(value)));
+    }
+
+    #[test]
+    fn cells_read_back_as_another_library_wrote_them(
+        rows in prop::collection::vec(prop::collection::vec("[a\",\n]{0,70}|[0-9]{0,18}(\\.0)?", 2..6), 1..4),
+    ) {
+        let mut writer = ::csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+        rows.iter().for_each(|row| writer.write_record(row).unwrap());
+        let (text, mut record) = (writer.into_inner().unwrap(), record::Record::default());
+        let mut source = &text[..];
+        for row in &rows {
+            prop_assert!(record.read(&mut source, b',').unwrap());
+            prop_assert!(record.cells().eq(row.iter().map(|cell| cell.trim().as_bytes())));
+            for (at, cell) in row.iter().enumerate() {
+                let is_short = (1..=16).contains(&cell.trim_end_matches(".0").len());
+                prop_assert_eq!(record.count(at), cell.parse().ok().filter(|_| is_short));
+            }
+        }
+        prop_assert!(!record.read(&mut source, b',').unwrap());
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use rayon::prelude::*;
 use wavelens_core::counted;
 use wavelens_counters::{Analysis, Change, Metric, PERCENT_OF_PEAK, Reading, Value, Values};
 
@@ -13,6 +14,8 @@ use crate::escape::shorten;
 
 /// Up to this many metrics stand side by side, with a row for each kernel or dispatch.
 const MAX_SIDE_BY_SIDE: usize = 8;
+/// How many kernels or dispatches are laid out in parallel.
+const BATCH: usize = 32;
 const LABELS: [&str; 2] = ["Id", "Metric"];
 const NAME_WIDTH: usize = 28;
 /// Rows of the speed of light that seldom decide anything, and that an overview has no room for.
@@ -175,15 +178,28 @@ fn parts<'a>(
         page.heading(title)?;
         return side_by_side(page, parts);
     }
-    parts.try_for_each(|Part { kernel, dispatch, values }| {
-        let which = match dispatch {
-            Some(dispatch) => format!("Dispatch {} on GPU {}", dispatch.id, dispatch.gpu),
-            None => counted(kernel.rows.count(), "dispatch"),
-        };
-        writeln!(page.out)?;
-        page.title(&format!("{which} of {}", kernel_label(kernel)))?;
-        tables(page, &values)
-    })
+    let style = page.style;
+    loop {
+        let batch: Vec<_> = parts.by_ref().take(BATCH).collect();
+        if batch.is_empty() {
+            return Ok(());
+        }
+        for text in batch.par_iter().map(|part| in_full(part, style)).collect::<Vec<_>>() {
+            page.out.write_all(&text?)?;
+        }
+    }
+}
+
+fn in_full(Part { kernel, dispatch, values }: &Part<'_>, style: Style) -> io::Result<Vec<u8>> {
+    let which = match dispatch {
+        Some(dispatch) => format!("Dispatch {} on GPU {}", dispatch.id, dispatch.gpu),
+        None => counted(kernel.rows.count(), "dispatch"),
+    };
+    let mut text = vec![b'\n'];
+    let mut page = Page { out: &mut text, style };
+    page.title(&format!("{which} of {}", kernel_label(kernel)))?;
+    tables(&mut page, values)?;
+    Ok(text)
 }
 
 /// A heading on two lines, broken at the space nearest its middle, with its unit on a third.
