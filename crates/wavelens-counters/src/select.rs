@@ -157,7 +157,7 @@ impl Workload {
 }
 
 /// Keeps the items that any filter matches. If a filter matches none, keeps all and returns it.
-pub(crate) fn keep<'f, F, T>(
+fn keep<'f, F, T>(
     items: &mut Vec<T>,
     filters: &'f [F],
     matches: impl Fn(&F, &T) -> bool,

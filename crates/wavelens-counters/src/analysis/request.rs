@@ -5,9 +5,8 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::catalogue::{Cell, Columns, custom_metrics, raw_counters};
-use crate::select::keep;
-use crate::{Catalogue, CustomMetric, Error, Metric, Workload};
+use crate::catalogue::{Columns, custom_metrics, raw_counters};
+use crate::{Catalogue, CustomMetric, Error, Metric, MetricId, Workload};
 
 /// What counts are divided by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -73,26 +72,26 @@ impl Request {
         catalogue: &Catalogue,
     ) -> Result<Vec<Metric>, Error> {
         let mut metrics = self.candidates(workload, catalogue);
-        if self.allows_unknown && !self.blocks.is_empty() {
-            metrics.retain(|metric| self.blocks.iter().any(|block| metric.is_in(block)));
-        } else if let Some(block) = keep(&mut metrics, &self.blocks, |block, m| m.is_in(block)) {
+        let is_known =
+            |block: &&String| catalogue.has_table(block) || metrics.iter().any(|m| m.is_in(block));
+        if let Some(block) = self.blocks.iter().find(|b| !self.allows_unknown && !is_known(b)) {
             return Err(Error::NoMatch {
                 path: workload.path.clone(),
                 wanted: format!("panel, table or metric is called {block:?}"),
                 available: "--list-metrics lists them".into(),
             });
         }
-        let is_custom = |metric: &Metric| metric.is_in("custom");
-        metrics.retain(|metric| !is_custom(metric));
-        metrics.extend(custom_metrics(&self.custom));
         // A key stands for one row, however often its metric is listed.
         let mut seen = HashSet::new();
         metrics.retain(|metric| {
-            let by_key = |block: &&String| {
-                metric.key.as_ref().is_some_and(|k| k.eq_ignore_ascii_case(block))
+            let mut reasons = self.blocks.iter().filter(|block| metric.is_in(block)).peekable();
+            let is_key = |block: &String| {
+                metric.key.as_ref().is_some_and(|key| key.eq_ignore_ascii_case(block))
             };
-            let by_place = self.blocks.iter().any(|block| !by_key(&block) && metric.is_in(block));
-            self.blocks.is_empty() || seen.insert(metric.key.clone()) || by_place
+            self.blocks.is_empty()
+                || metric.is_in("custom")
+                || reasons.peek().is_some()
+                    && (seen.insert(metric.key.clone()) || !reasons.all(is_key))
         });
         Ok(metrics)
     }
@@ -101,40 +100,32 @@ impl Request {
     pub(super) fn candidates(&self, workload: &Workload, catalogue: &Catalogue) -> Vec<Metric> {
         let channels = workload.collected_channels().max(1);
         let mut metrics = Vec::new();
-        for table in
-            catalogue.metrics.chunk_by(|a, b| (a.id.panel, a.id.table) == (b.id.panel, b.id.table))
-        {
-            if table[0].is_per_channel {
-                metrics.extend((0..channels).map(|channel| for_channel(table, channel)));
+        for metric in &catalogue.metrics {
+            if metric.is_per_channel {
+                metrics.extend((0..channels).map(|channel| for_channel(metric, channel)));
             } else {
-                metrics.extend(table.iter().map(|metric| with_known_peak(metric, workload)));
+                metrics.push(with_known_peak(metric, workload));
             }
-        }
-        for metric in metrics.iter_mut().filter(|metric| metric.is_normalized) {
-            metric.unit = format!("{} {}", metric.unit, self.normalization.words()).trim().into();
         }
         if catalogue.has_only_times || !self.blocks.is_empty() {
             metrics.extend(raw_counters(workload));
         }
         metrics.extend(custom_metrics(&self.custom));
+        for metric in metrics.iter_mut().filter(|metric| metric.is_normalized) {
+            metric.unit = format!("{} {}", metric.unit, self.normalization.words()).trim().into();
+        }
         metrics
     }
 }
 
-/// The row of one channel. Where a table has several metrics, each becomes one of its values.
-fn for_channel(table: &[Metric], channel: usize) -> Metric {
-    let mut row =
-        Metric { name: format!("Channel {channel}"), channel: Some(channel), ..table[0].clone() };
-    row.id.row = channel;
-    row.key = row.key.map(|key| format!("{key}[{channel}]"));
-    if table.len() > 1 {
-        let cell = |metric: &Metric| Cell::new(&metric.name, metric.cells[0].formula.clone());
-        row.cells = table.iter().map(cell).collect();
-        row.description =
-            table.iter().map(|m| &*m.description).collect::<Vec<_>>().join(" ").into();
-        row.definition = None;
+fn for_channel(metric: &Metric, channel: usize) -> Metric {
+    Metric {
+        id: MetricId { row: channel, ..metric.id },
+        key: metric.key.as_ref().map(|key| format!("{key}[{channel}]")),
+        name: format!("Channel {channel}"),
+        channel: Some(channel),
+        ..metric.clone()
     }
-    row
 }
 
 /// Without `roofline.csv`, the roofline's rates stand beside their theoretical peaks.

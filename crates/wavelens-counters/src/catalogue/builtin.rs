@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use wavelens_core::Note;
 
-use super::{Catalogue, Columns, Metric, MetricId, Section};
+use super::{Catalogue, Cell, Columns, Metric, MetricId, Section};
 use crate::formula::{Dialect, Expr, Function, Term, parse_with};
 use crate::system::Family;
 
@@ -53,6 +53,7 @@ impl Catalogue {
             notes: Vec::from_iter(note),
             dialect: Dialect::Builtin,
             has_only_times: family.is_none(),
+            tables: Vec::new(),
         }
     }
 
@@ -210,8 +211,28 @@ impl Reader {
             let peak = if is_measured { &definition.measured_peak } else { &definition.peak };
             metric.define(formula.clone(), columns, peak.as_ref())
         };
-        self.listings.into_iter().map(metric).collect()
+        let mut metrics: Vec<Metric> = self.listings.into_iter().map(metric).collect();
+        // In a table of channels, each further metric is one more value of the row.
+        metrics.dedup_by(|next, row| {
+            let is_same_row = next.is_per_channel && Arc::ptr_eq(&next.section, &row.section);
+            if is_same_row {
+                join_channel_values(row, next);
+            }
+            is_same_row
+        });
+        metrics
+            .iter_mut()
+            .filter(|m| m.is_per_channel)
+            .for_each(|row| row.name = "Channel N".into());
+        metrics
     }
+}
+
+fn join_channel_values(row: &mut Metric, next: &Metric) {
+    row.definition = None;
+    row.cells[0].name = row.name.as_str().into();
+    row.cells.push(Cell::new(&next.name, next.cells[0].formula.clone()));
+    row.description = format!("{} {}", row.description, next.description).into();
 }
 
 fn columns_named(name: &str) -> Columns {

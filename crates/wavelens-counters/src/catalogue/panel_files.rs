@@ -30,11 +30,15 @@ impl Catalogue {
             let document: Yaml = parse_yaml(&fs::read_to_string(path).at(path)?).map_err(fail)?;
             let mut reader = Reader { path, system, metrics: Vec::new(), notes: Vec::new() };
             reader.panel(document.get("Panel Config")).map_err(fail)?;
-            Ok::<_, Error>((reader.metrics, reader.notes))
+            let sources = document.get("Panel Config").get("data source").items();
+            let tables =
+                sources.iter().flat_map(Yaml::entries).filter_map(|(_, table)| table_id(table));
+            Ok::<_, Error>((reader.metrics, reader.notes, tables.collect::<Vec<_>>()))
         };
-        let (mut metrics, mut notes) = (Vec::new(), Vec::new());
+        let (mut metrics, mut notes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
         for panel in find(folder, system.arch())?.par_iter().map(read).collect::<Vec<_>>() {
-            let (more_metrics, more_notes) = panel?;
+            let (more_metrics, more_notes, more_tables) = panel?;
+            tables.extend(more_tables);
             metrics.extend(more_metrics);
             notes.extend(more_notes);
         }
@@ -44,8 +48,12 @@ impl Catalogue {
         let is_new =
             metrics.iter().flat_map(|m| &m.cells).any(|cell| cell.formula.any(&sums_denom));
         let dialect = if is_new { Dialect::RatioOfSums } else { Dialect::AverageOfRatios };
-        Ok(Self { metrics, notes, dialect, has_only_times: false })
+        Ok(Self { metrics, notes, dialect, has_only_times: false, tables })
     }
+}
+
+fn table_id(table: &Yaml) -> Option<u32> {
+    table.get("id").text()?.parse().ok()
 }
 
 fn find(folder: &Path, arch: Option<&str>) -> Result<Vec<PathBuf>, Error> {
@@ -106,7 +114,7 @@ impl Reader<'_> {
                 continue;
             }
             let title = |of: &Yaml| of.get("title").text().unwrap_or_default().to_owned();
-            let id: u32 = (table.get("id").text().and_then(|id| id.parse().ok()))
+            let id = table_id(table)
                 .ok_or_else(|| format!("the table {:?} needs an id such as 1702", title(table)))?;
             let section =
                 Arc::new(Section { panel: title(panel), alias: None, table: title(table) });

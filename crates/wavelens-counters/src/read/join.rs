@@ -142,13 +142,14 @@ pub(super) fn join(mut runs: Vec<Run>, layout: Layout, notes: &mut Vec<Note>) ->
     joiner.finish()
 }
 
-/// Runs that collected the same counters are the processes of one pass.
+/// Runs from one pass's file, or else with the same counters, are the processes of one pass.
 fn into_passes(runs: Vec<Run>, layout: Layout) -> Vec<Vec<Run>> {
     let (mut passes, mut by_key) = (Vec::<Vec<Run>>::new(), HashMap::new());
     for run in runs {
         let mut names: Vec<_> = run.table.counters.columns.iter().map(|c| c.name.clone()).collect();
         names.sort();
-        let key = (layout.is_rocprof_compute().then(|| run.file.clone()), names);
+        let is_one_pass = matches!(layout, Layout::Results | Layout::Unjoined);
+        let key = if is_one_pass { vec![run.file.display().to_string()] } else { names };
         let pass = *by_key.entry(key).or_insert(passes.len());
         passes.resize_with(passes.len().max(pass + 1), Vec::new);
         passes[pass].push(run);
@@ -158,6 +159,19 @@ fn into_passes(runs: Vec<Run>, layout: Layout) -> Vec<Vec<Run>> {
         pass.sort_by_key(|run| run.table.dispatches.first().map(|dispatch| dispatch.gpu));
     }
     passes
+}
+
+/// For passes that were joined before they were saved: how many dispatches lack a counter that
+/// others have.
+pub(super) fn count_partial(table: &Table) -> usize {
+    let mut is_partial = vec![false; table.dispatches.len()];
+    for Counter { values, .. } in &table.counters.columns {
+        let gaps = values.iter().filter(|value| value.is_nan()).count();
+        if gaps > 0 && gaps < values.len() {
+            is_partial.iter_mut().zip(values).for_each(|(is, value)| *is |= value.is_nan());
+        }
+    }
+    is_partial.iter().filter(|&&is| is).count()
 }
 
 pub(super) fn unmatched_note(unmatched: usize, dispatches: usize) -> Option<Note> {

@@ -45,6 +45,13 @@ impl Source {
         let mut workloads = Vec::new();
         for (system, table) in split_by_system(table, &self.read_systems()?) {
             let mut notes = notes.clone();
+            if !notes.iter().any(|note| matches!(note.code, "unmatched_dispatches" | "multiplexed"))
+            {
+                notes.extend(join::unmatched_note(
+                    join::count_partial(&table),
+                    table.dispatches.len(),
+                ));
+            }
             workloads.push(Workload {
                 path: self.path.clone(),
                 layout: self.layout,

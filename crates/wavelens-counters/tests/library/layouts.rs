@@ -32,6 +32,12 @@ fn long_passes_keep_the_first_time_and_value_and_count_what_does_not_match() {
 }
 
 #[test]
+fn passes_in_one_file_are_checked_for_a_match_too() {
+    let workload = wide(&format!("{LONG}1,a,64,0,10,A,1\n2,b,64,0,20,A,2\n1,a,64,0,10,B,3\n"));
+    assert!(workload.notes[0].message.starts_with("1 of 2 dispatches did not match"));
+}
+
+#[test]
 fn unjoined_wide_passes_match_by_occurrence_and_average_their_times() {
     let header = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,obj_1";
     let workload = load(&[
@@ -72,7 +78,8 @@ fn levels_answer_to_their_old_and_new_names_in_both_layouts() {
     )]);
     for workload in [wide, long] {
         assert_eq!(evaluate(&workload, "SUM(SQ_LEVEL_WAVES_ACCUM)"), Number(40.0));
-        assert_eq!((old_level(&workload), workload.notes), (Some(20.0), vec![]));
+        assert_eq!(old_level(&workload), Some(20.0));
+        assert!(!codes(&workload.notes).contains(&"unmatched_dispatches"));
     }
 }
 
@@ -88,7 +95,7 @@ fn a_side_file_with_other_launches_is_matched_by_kernel_unless_taken_as_recorded
         let workload =
             load_with(&files, &Specs { as_recorded, ..Specs::default() }).unwrap().remove(0);
         assert_eq!(each(&workload, "SQ_LEVEL_WAVES_ACCUM"), expected);
-        assert_eq!(codes(&workload.notes), ["unmatched_dispatches"]);
+        assert_eq!(workload.notes[0].code, "unmatched_dispatches");
     }
 }
 

@@ -1,7 +1,7 @@
 //! How AMD's YAML becomes metrics.
 
 use wavelens_counters::Value::{Number, Undefined};
-use wavelens_counters::{Catalogue, PERCENT_OF_PEAK, Value, Values};
+use wavelens_counters::{Analysis, Catalogue, PERCENT_OF_PEAK, Request, Value, Values};
 
 use crate::support::*;
 
@@ -43,6 +43,12 @@ fn each_cell_stands_alone() {
 #[test]
 fn no_formulas_give_an_empty_result() {
     assert_eq!(all_cells(&panel("v: Value", "")), []);
+    let workload = wide(TWO_KERNELS);
+    let (empty, request) = (
+        catalogue(&workload, &panel("v: Value", "")),
+        Request { blocks: vec!["1.1".into()], ..Request::default() },
+    );
+    assert!(Analysis::new(&workload, &empty, &request).unwrap().metrics().is_empty());
     assert_eq!(all_cells(&panel("v: Value", "").replace("{}", "null")), []);
 }
 
