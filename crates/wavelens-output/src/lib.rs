@@ -17,5 +17,6 @@ pub mod isa;
 pub mod json;
 pub mod markers;
 pub mod number;
+pub mod samples;
 pub mod table;
 pub mod whole_file;

@@ -14,7 +14,7 @@ pub enum Error {
     #[error(transparent)]
     File(#[from] FileError),
 
-    /// A results file or a viewer folder's `code.json` is damaged.
+    /// A results file is damaged.
     #[error(transparent)]
     Json(#[from] JsonError),
 
@@ -22,7 +22,7 @@ pub enum Error {
     #[error(transparent)]
     Csv(#[from] CsvError),
 
-    /// A viewer folder's `code.json` is sound JSON, but not a table of samples.
+    /// A viewer folder's `code.json` is not a table of samples.
     #[error("{}: not a table of PC samples: {cause}", path.display())]
     Viewer {
         /// The file.

@@ -105,7 +105,7 @@ fn gaps(profile: &Profile) -> Vec<Note> {
     note(
         "unknown_code",
         unknown.map(|it| it.counts.samples).sum(),
-        "in code that the profiler could not name, such as a trap handler",
+        "in code that the profiler could not name",
     );
     let counts = profile.counts();
     if counts.stochastic() > 0 {

@@ -6,6 +6,7 @@ mod demo;
 mod digest;
 mod isa;
 mod markers;
+mod samples;
 
 use crate::console::Console;
 
@@ -18,6 +19,7 @@ pub enum Command {
     Counters(Box<counters::Flags>),
     /// Turn a timeline trace (PyTorch, JAX, rocprofv3, rpd, frames) into one page
     Digest(digest::Args),
+    Samples(samples::Args),
     Isa(isa::Args),
     Demo(demo::Args),
 }
@@ -29,6 +31,7 @@ impl Command {
             Self::Counters(flags) => counters::run(&flags, console),
             Self::Digest(args) => digest::run(args, console),
             Self::Markers(args) => args.run(console),
+            Self::Samples(args) => args.run(console),
             Self::Isa(args) => args.run(console),
             Self::Demo(args) => args.run(console),
         }

@@ -1,0 +1,101 @@
+//! `wavelens samples`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::builder::NonEmptyStringValueParser;
+use indicatif::ProgressBar;
+use wavelens_inputs::stream::Progress;
+use wavelens_output::samples::{self, Rows, View};
+use wavelens_samples::{Inputs, Options};
+
+use crate::console::Console;
+
+/// Total PC samples by instruction, source line or kernel, with the reasons for stalls
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  wavelens samples out/\n  \
+    wavelens samples out/ --by line\n  wavelens samples out/ --kernel gemm --listing")]
+pub struct Args {
+    /// rocprofv3's results.json or pc_sampling_*.csv, a viewer folder, or folders that hold them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// What one row stands for
+    #[arg(long, default_value = "instruction")]
+    by: By,
+
+    /// Only kernels whose name holds this text; may be repeated
+    #[arg(short, long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
+    kernel: Vec<String>,
+
+    /// List whole kernels in address order, unsampled instructions too
+    #[arg(long, conflicts_with_all = ["by", "top"])]
+    listing: bool,
+
+    /// At most N rows [default: 15 in text and Markdown, all in CSV and JSON]
+    #[arg(long, value_name = "N")]
+    top: Option<NonZeroUsize>,
+
+    /// How to print the results
+    #[arg(long, default_value = "text", default_value_if("json", "true", "json"))]
+    format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum By {
+    Instruction,
+    Line,
+    Kernel,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Markdown,
+}
+
+#[derive(Debug)]
+struct Bar(ProgressBar);
+
+impl Progress for Bar {
+    fn expect(&self, bytes: u64) {
+        self.0.inc_length(bytes);
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.0.inc(bytes);
+    }
+}
+
+impl Args {
+    pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
+        let inputs = Inputs::search(&self.paths)?;
+        let bar = Arc::new(Bar(console.progress("Reading", 0)));
+        let options = Options { kernels: self.kernel, listing: self.listing, progress: Some(bar) };
+        let profile = wavelens_samples::read(&inputs, &options)?;
+        // The bar clears itself when its last owner goes.
+        drop(options);
+        let rows = match self.by {
+            _ if self.listing => Rows::Listing,
+            By::Instruction => Rows::Instructions,
+            By::Line => Rows::Lines,
+            By::Kernel => Rows::Kernels,
+        };
+        let (view, out) = (View { rows, top: self.top.map(NonZeroUsize::get) }, console.out());
+        match self.format {
+            Format::Text => out.write_all(samples::text(&profile, view).as_bytes())?,
+            Format::Markdown => out.write_all(samples::markdown(&profile, view).as_bytes())?,
+            Format::Csv => samples::write_csv(out, &profile, view)?,
+            Format::Json => samples::write_json(out, &profile, view)?,
+        }
+        console.notes(&profile.notes);
+        Ok(())
+    }
+}
