@@ -1,6 +1,7 @@
 //! Decides which kernels are kept.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use wavelens_core::Note;
 
@@ -46,14 +47,21 @@ fn matches(kernel: &KernelEntry, pattern: &str) -> bool {
 }
 
 fn choices<'a>(kernels: impl Iterator<Item = &'a KernelEntry>) -> String {
-    let names: BTreeSet<_> = kernels.filter(|it| it.ran()).flat_map(|it| &it.name).collect();
+    let mut samples: BTreeMap<&str, u64> = BTreeMap::new();
+    for (name, kernel) in
+        kernels.filter_map(|it| Some((it.name.as_deref()?, it)).filter(|_| it.ran()))
+    {
+        *samples.entry(name).or_default() += kernel.samples();
+    }
+    let mut names: Vec<_> = samples.keys().collect();
+    names.sort_by_key(|&name| Reverse(samples[name]));
     if names.is_empty() {
         return "the capture names no kernels; profile again with --kernel-trace".into();
     }
     let shown = names.iter().take(CHOICES_SHOWN);
     let mut shown: Vec<String> = shown.map(|it| it.chars().take(CHOICE_WIDTH).collect()).collect();
     if names.len() > CHOICES_SHOWN {
-        shown.push(format!("and {} more, which --by kernel lists", names.len() - CHOICES_SHOWN));
+        shown.push(format!("and {} more", names.len() - CHOICES_SHOWN));
     }
     format!("these ran: {}", shown.join("; "))
 }

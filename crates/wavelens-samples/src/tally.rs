@@ -28,7 +28,11 @@ pub(crate) struct KernelEntry {
 
 impl KernelEntry {
     pub fn ran(&self) -> bool {
-        self.dispatches > Some(0) || self.instructions.iter().any(|it| it.counts.samples > 0)
+        self.dispatches > Some(0) || self.samples() > 0
+    }
+
+    pub fn samples(&self) -> u64 {
+        self.instructions.iter().map(|it| it.counts.samples).sum()
     }
 }
 
@@ -87,7 +91,7 @@ impl Tally {
     }
 
     pub fn samples(&self) -> u64 {
-        self.kernels.iter().flat_map(|it| &it.instructions).map(|it| it.counts.samples).sum()
+        self.kernels.iter().map(KernelEntry::samples).sum()
     }
 
     /// Drops the kernels that are not kept.

@@ -1,18 +1,22 @@
 //! The page for people: what was sampled, why waves stood still, and where.
 
+use std::collections::BTreeSet;
+
 use wavelens_core::counted;
 use wavelens_samples::{Counts, Profile};
 
-use super::tables::{self, Tables, kernel_name};
+use super::tables::{self, Tables, kernel_name, short_name};
 use super::{Ranked, Rows, View, instructions, lines};
 use crate::escape;
 use crate::number::{grouped, percent};
 use crate::table::Table;
 
 const DEFAULT_ROWS: usize = 15;
+/// Fewer where a table of kernels shares the screen.
+const ROWS_UNDER_KERNELS: usize = 10;
 const STALLS_SHOWN: usize = 4;
-const KERNELS_SHOWN: usize = 5;
-const NAME_WIDTH: usize = 100;
+const KERNELS_SHOWN: usize = 3;
+const NAME_WIDTH: usize = 80;
 /// With fewer samples, a share can be off by more than two points.
 const ENOUGH_SAMPLES: u64 = 2_500;
 
@@ -59,17 +63,19 @@ fn blocks(profile: &Profile, view: View) -> Vec<Block> {
     let has_several = profile.kernels.len() > 1;
     let tables =
         Tables { whole: total.samples, shows_rank: has_several && view.rows != Rows::Listing };
-    let limit = view.top.unwrap_or(DEFAULT_ROWS);
-    let kernels = |shown: usize| {
-        let shown = &profile.kernels[..shown.min(profile.kernels.len())];
-        Block::Table(title("Kernels", shown.len(), profile.kernels.len()), tables.kernels(shown))
+    let shares_screen = has_several && view.rows != Rows::Kernels;
+    let limit = view.top.unwrap_or(if shares_screen { ROWS_UNDER_KERNELS } else { DEFAULT_ROWS });
+    let kernels = |ranks: BTreeSet<usize>| {
+        let all = profile.kernels.iter().zip(1..);
+        let shown: Vec<_> = all.filter(|(_, rank)| ranks.contains(rank)).collect();
+        Block::Table(title("Kernels", shown.len(), profile.kernels.len()), tables.kernels(&shown))
     };
     match view.rows {
-        Rows::Kernels => blocks.push(kernels(limit)),
+        Rows::Kernels => blocks.push(kernels((1..=limit.min(profile.kernels.len())).collect())),
         Rows::Listing => blocks.extend(listing(profile, &tables)),
         Rows::Instructions => {
             let (rows, all) = top(instructions(profile, view.rows), limit);
-            blocks.extend(has_several.then(|| kernels(last_rank(&rows))));
+            blocks.extend(has_several.then(|| kernels(ranks_to_name(&rows))));
             blocks.push(Block::Table(
                 title("Instructions", rows.len(), all),
                 tables.instructions(&rows),
@@ -77,7 +83,7 @@ fn blocks(profile: &Profile, view: View) -> Vec<Block> {
         }
         Rows::Lines => {
             let (rows, all) = top(lines(profile), limit);
-            blocks.extend(has_several.then(|| kernels(last_rank(&rows))));
+            blocks.extend(has_several.then(|| kernels(ranks_to_name(&rows))));
             blocks.push(Block::Table(title("Source lines", rows.len(), all), tables.lines(&rows)));
         }
     }
@@ -93,17 +99,13 @@ fn top<T>(mut rows: Vec<T>, limit: usize) -> (Vec<T>, usize) {
     (rows, all)
 }
 
-/// How many kernels to name so that every row's is among them.
-fn last_rank<T>(rows: &[Ranked<'_, T>]) -> usize {
-    rows.iter().map(|row| row.rank).fold(KERNELS_SHOWN, usize::max)
+/// The first few kernels, and those that `rows` refer to.
+fn ranks_to_name<T>(rows: &[Ranked<'_, T>]) -> BTreeSet<usize> {
+    rows.iter().map(|row| row.rank).chain(1..=KERNELS_SHOWN).collect()
 }
 
 fn title(name: &str, shown: usize, all: usize) -> String {
-    if shown < all {
-        format!("{name}, top {shown} of {}", grouped(all as u64))
-    } else {
-        name.into()
-    }
+    if shown < all { format!("{name}, {shown} of {}", grouped(all as u64)) } else { name.into() }
 }
 
 fn listing(profile: &Profile, tables: &Tables) -> Vec<Block> {
@@ -132,7 +134,7 @@ fn head(profile: &Profile, total: &Counts) -> Vec<String> {
     }
     first += &match &profile.kernels[..] {
         [only] if only.name.is_none() => String::new(),
-        [only] => format!(" in {}", escape::shorten(kernel_name(only), NAME_WIDTH)),
+        [only] => format!(" in {}", short_name(only, NAME_WIDTH)),
         several => {
             let named = several.iter().filter(|kernel| kernel.name.is_some()).count();
             let rest = if named < several.len() { " and unknown dispatches" } else { "" };

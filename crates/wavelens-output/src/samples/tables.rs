@@ -38,6 +38,21 @@ pub(super) fn kernel_name(kernel: &Kernel) -> &str {
     kernel.name.as_deref().unwrap_or("(unknown kernel)")
 }
 
+/// A name that is too long loses its namespaces first: templates differ only far behind them.
+pub(super) fn short_name(kernel: &Kernel, width: usize) -> String {
+    let name = kernel_name(kernel);
+    if name.chars().count() <= width {
+        return name.to_owned();
+    }
+    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let pieces = name.split_inclusive("::").map(|piece| {
+        let scoped = piece.strip_suffix("::").filter(|it| it.ends_with(is_in_word));
+        scoped.map_or(piece, |it| it.trim_end_matches(is_in_word))
+    });
+    shorten(&pieces.collect::<String>(), width).into_owned()
+}
+
 /// The stall reasons, commonest first.
 pub(super) fn stalls(total: &Counts, limit: usize) -> Table {
     table(total.ranked_stalls().into_iter().take(limit).map(|(reason, count)| {
@@ -86,10 +101,10 @@ impl Tables {
         text("kernel", if self.shows_rank { format!("#{rank}") } else { String::new() })
     }
 
-    pub fn kernels(&self, kernels: &[Kernel]) -> Table {
-        table(kernels.iter().zip(1..).map(|(kernel, rank): (_, usize)| {
+    pub fn kernels(&self, kernels: &[(&Kernel, usize)]) -> Table {
+        table(kernels.iter().map(|(kernel, rank)| {
             let mut cells = self.counts(&kernel.counts);
-            let name = shorten(kernel_name(kernel), KERNEL_WIDTH);
+            let name = short_name(kernel, KERNEL_WIDTH);
             cells.push(number("dispatches", kernel.dispatches.map(grouped).unwrap_or_default()));
             cells.push(text("kernel", format!("#{rank} {name}")));
             cells

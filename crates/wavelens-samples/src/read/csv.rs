@@ -55,7 +55,7 @@ impl Columns {
         let issued = self.issued.map(|column| is_set(row, column)).transpose()?;
         Ok(Sample {
             timestamp: whole(self.timestamp).map(Nanos),
-            dispatch_id: row.decimal(self.dispatch)?.and_then(|id| id.whole.try_into().ok()),
+            dispatch_id: row.integer(self.dispatch)?.try_into().ok(),
             correlation_id: whole(self.correlation).and_then(|id| id.try_into().ok()),
             exec_mask: str::from_utf8(cell(self.exec_mask)).ok().and_then(|it| it.parse().ok()),
             issue: issued.map(|issued| Issue::new(issued, StallReason::parse(cell(self.reason)))),

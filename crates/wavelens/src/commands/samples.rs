@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["by", "top"])]
     listing: bool,
 
-    /// At most N rows [default: 15 in text and Markdown, all in CSV and JSON]
+    /// At most N rows [default: a screenful in text and Markdown, all in CSV and JSON]
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
 

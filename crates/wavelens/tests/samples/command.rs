@@ -82,7 +82,7 @@ fn a_filter_takes_either_name_and_says_what_ran_if_nothing_matches() {
     assert!(
         capture().stdout(&["-k", "_Z5scale"]).starts_with("4 stochastic samples (of 5) in scale()")
     );
-    let message = "error: no kernel's name holds \"gemm\"; these ran: reduce; scale()\n";
+    let message = "error: no kernel's name holds \"gemm\"; these ran: scale(); reduce\n";
     capture().command(&["--kernel", "gemm"]).assert().code(2).stderr(message);
 }
 
@@ -103,4 +103,18 @@ fn names_stay_text() {
     }
     assert!(capture.stdout(&["--format", "markdown"]).contains("=a\\|\\<b\\>"));
     assert!(capture.stdout(&["--format", "csv"]).contains("\n'=a|"));
+}
+
+#[test]
+fn long_names_lose_their_namespaces_before_their_differences() {
+    let mut templated = process(77, &[trap(0, 0), trap(1, 0)]);
+    for (at, functor) in [(1, "Add"), (2, "Mul")] {
+        let name = format!(
+            "void at::native::(anonymous namespace)::elementwise<4, at::native::detail::{functor}>(int)"
+        );
+        templated["kernel_symbols"][at]["formatted_kernel_name"] = json!(name);
+    }
+    let page = Capture::of_process(templated).stdout(&[]);
+    assert!(page.contains("#1 elementwise<4, Add>(int)\n"), "{page}");
+    assert!(page.contains("#2 elementwise<4, Mul>(int)\n"), "{page}");
 }

@@ -1,4 +1,4 @@
-//! Listings of a corpus that lies outside the checkout, in the folder `WAVELENS_SAMPLES_CORPUS`.
+//! Listings of a corpus that lies outside the checkout, in the folder `WAVELENS_CORPUS`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -9,7 +9,7 @@ use wavelens_samples::{pid_of_info_file, read_info_file};
 use crate::support::{Capture, listing};
 
 fn corpus() -> PathBuf {
-    env::var_os("WAVELENS_SAMPLES_CORPUS").expect("WAVELENS_SAMPLES_CORPUS is not set").into()
+    Path::new(&env::var_os("WAVELENS_CORPUS").expect("WAVELENS_CORPUS is not set")).join("samples")
 }
 
 fn load(path: &Path) -> Value {
@@ -23,7 +23,7 @@ fn sorted(rows: &[Value]) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs WAVELENS_SAMPLES_CORPUS"]
+#[ignore = "needs WAVELENS_CORPUS"]
 fn every_expected_listing_holds() {
     let cases = fs::read_dir(corpus()).unwrap().map(|entry| entry.unwrap().path());
     let cases: Vec<_> = cases.filter(|it| it.join("expected/listing.json").exists()).collect();
@@ -77,7 +77,7 @@ fn loaded_by_pid(files: &Map<String, Value>) -> Value {
 }
 
 #[test]
-#[ignore = "needs WAVELENS_SAMPLES_CORPUS"]
+#[ignore = "needs WAVELENS_CORPUS"]
 fn every_info_file_case_holds() {
     let folder = corpus().join("code-obj-info");
     let all = load(&folder.join("seed-cases.json"));

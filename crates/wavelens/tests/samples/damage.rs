@@ -38,6 +38,12 @@ fn a_csv_may_end_inside_a_row_but_not_have_a_short_one_before() {
 }
 
 #[test]
+fn a_csv_row_without_a_dispatch_is_no_sample() {
+    let error = read(TABLE_FILE, format!("{TABLE},text,,0,\n").as_bytes()).unwrap_err();
+    assert!(error.to_string().contains("line 4: Dispatch_Id"), "{error}");
+}
+
+#[test]
 fn a_sample_without_an_address_is_counted_in_a_note() {
     let profile = Capture::of(&[trap(0, 0), serde_json::json!({"record": {}})]).read();
     assert_eq!((profile.counts().samples, codes(&profile)), (1, vec!["sample_skipped"]));
