@@ -90,7 +90,8 @@ impl CodeLibrary {
 
     /// The names of all markers. An object without an id is taken to be each of those that `ran`.
     pub fn name_tables(&self, ran: impl IntoIterator<Item = CodeObjectId>) -> NameTables {
-        let unplaced = ran.into_iter().filter(|id| !self.objects.contains_key(id));
+        let is_unplaced = |id: &_| *id != CodeObjectId::ABSOLUTE && !self.objects.contains_key(id);
+        let unplaced = ran.into_iter().filter(is_unplaced);
         let stand_ins = unplaced.filter_map(|id| Some((id, self.unnumbered.as_ref()?)));
         let objects = self.objects.iter().map(|(&id, object)| (id, object)).chain(stand_ins);
         let mut tables = self.name_tables.clone();

@@ -134,13 +134,14 @@ impl Dispatch {
 
     /// The number that its viewer folder gives the kernel at `entry`, if it is read from one.
     pub(crate) fn stored_kernel_number(&self, entry: Pc) -> Option<u32> {
-        self.folder.as_ref().filter(|_| !self.is_raw)?.kernel_number(entry)
+        self.folder.as_ref().filter(|_| !self.is_raw)?.kernels().number_at(entry)
     }
 
     /// The kernel behind the entry point in a record of the engine that has this `health`.
     pub fn kernel_at(&self, entry: Pc, health: &Health) -> KernelName {
         let pc = health.loads.in_library(entry, &self.library);
-        let unlisted = || (pc, self.folder.as_ref().and_then(|folder| folder.unlisted_kernel(pc)));
+        let unlisted =
+            || (pc, self.folder.as_ref().and_then(|folder| folder.kernels().symbol_at(pc)));
         let (start, symbol) = self.library.symbol_at(pc).unwrap_or_else(unlisted);
         KernelName { start, symbol: symbol.map(str::to_owned) }
     }

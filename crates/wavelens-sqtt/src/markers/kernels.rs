@@ -59,6 +59,8 @@ pub struct MarkedKernel {
     pub name: Option<String>,
     /// The code object whose name table it uses, if that is known.
     pub code_object: Option<CodeObjectId>,
+    /// Whether its names might as well have come from another table.
+    pub is_guessed: bool,
 }
 
 /// The position in [`Kernels::all`] of the kernel of waves whose launch is not known.
@@ -95,15 +97,21 @@ impl Kernels {
 
         let (merged, empty) = (tables.merged(), NameTable::default());
         let all = names.into_iter().zip(0..).map(|((place, id), position)| {
-            let own = tables.0.keys().position(|&object| Some(object) == owner(&id, tables));
             // Ids are private to a code object, so one that is at hand borrows no other's names.
-            let has_no_table = dispatch.library.object(id.start.object).is_some();
-            let dictionary = own.unwrap_or(tables.0.len() + usize::from(has_no_table));
+            let is_at_hand = dispatch.library.object(id.start.object).is_some();
+            let mut owners = owners(&id, tables);
+            owners.retain(|&owner| !is_at_hand || owner == id.start.object);
+            let code_object = owners.last().copied();
+            let own = tables.0.keys().position(|&object| Some(object) == code_object);
+            let is_guessed =
+                owners.len() > 1 || (own.is_none() && !is_at_hand && tables.0.len() > 1);
+            let dictionary = own.unwrap_or(tables.0.len() + usize::from(is_at_hand));
             let is_named = id.symbol.is_some() || id.start.object != CodeObjectId::ABSOLUTE;
             let kernel = MarkedKernel {
                 number: dispatch.stored_kernel_number(place).unwrap_or(position),
                 name: is_named.then(|| id.demangled()),
-                code_object: owner(&id, tables),
+                code_object,
+                is_guessed,
                 id,
             };
             (kernel, dictionary)
@@ -126,19 +134,15 @@ impl Kernels {
     pub fn dictionary(&self, kernel: usize) -> &Dictionary {
         &self.dictionaries[self.all[kernel].1]
     }
-
-    /// Whether the kernel's names come from a mix of tables that may contradict each other.
-    pub fn is_guessed(&self, kernel: usize) -> bool {
-        let tables = self.dictionaries.len() - 2;
-        tables > 1 && self.all[kernel].1 == tables
-    }
 }
 
-/// The launch tells the code object. Failing that, a table that lists the kernel does.
-fn owner(kernel: &KernelName, tables: &NameTables) -> Option<CodeObjectId> {
+/// The code objects that `kernel` may be of: the one that it was launched from, or failing that,
+/// those whose tables list it.
+fn owners(kernel: &KernelName, tables: &NameTables) -> Vec<CodeObjectId> {
     if kernel.start != Pc::default() && tables.0.contains_key(&kernel.start.object) {
-        return Some(kernel.start.object);
+        return vec![kernel.start.object];
     }
-    let symbol = kernel.symbol.as_deref()?;
-    tables.0.iter().rfind(|(_, table)| table.has_kernel(symbol)).map(|(&object, _)| object)
+    let lists_it =
+        |table: &NameTable| kernel.symbol.as_ref().is_some_and(|symbol| table.has_kernel(symbol));
+    tables.0.iter().filter(|(_, table)| lists_it(table)).map(|(&object, _)| object).collect()
 }

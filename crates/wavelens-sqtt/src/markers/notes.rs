@@ -45,7 +45,7 @@ impl MarkerFaults {
                 "markers_guessed_names",
                 "wave",
                 self.guessed_waves,
-                "of an unknown code object, named from all name tables at once, so perhaps wrongly",
+                "of an unknown code object, perhaps given the names of another one",
             ),
         ];
         let found = faults.into_iter().filter(|&(_, _, count, _)| count > 0);

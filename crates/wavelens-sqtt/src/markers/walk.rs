@@ -105,7 +105,7 @@ impl<'a, F: FnMut(MarkerEvent<'_>) -> io::Result<()>> Walk<'a, F> {
 
     fn open(&mut self, id: WaveId, kernel: usize, time: Cycles) -> io::Result<LiveWave<'a>> {
         self.sums.entry(kernel).or_default().waves += 1;
-        self.faults.guessed_waves += u64::from(self.kernels.is_guessed(kernel));
+        self.faults.guessed_waves += u64::from(self.kernels.all[kernel].0.is_guessed);
         let (stack, uncounted, block) = Default::default();
         let wave = LiveWave { id, kernel, stack, uncounted, charged: time, latest: time, block };
         (self.observe)(wave.event(self.kernels, Step::Appear))?;

@@ -70,6 +70,12 @@ impl Entry {
         }
     }
 
+    /// For a launch, its kernel's number and entry point.
+    pub fn kernel(&self) -> Option<(u32, Pc)> {
+        let Self::Dispatch { kernel_id, entry_point, .. } = self else { return None };
+        Some((*kernel_id, Pc { object: entry_point.code_object_id, address: entry_point.address }))
+    }
+
     /// The record, if wavelens has one of this kind. `entry_of` places a kernel's number.
     pub fn record(&self, entry_of: impl Fn(u32) -> Pc) -> Option<Record> {
         Some(match *self {

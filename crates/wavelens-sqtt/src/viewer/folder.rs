@@ -8,16 +8,14 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use wavelens_code::Listing;
-use wavelens_core::{Cycles, Generation, Note, Pc, counted};
+use wavelens_core::{Cycles, Generation, Note, counted};
 
 use super::events::Entry;
+use super::kernels::Kernels;
 use super::{
     GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, read_json, shader_data_numbers,
 };
 use crate::{EngineFile, Error};
-
-/// Gives a place to kernels that the folder names but does not list.
-const UNLISTED_OBJECT: u64 = u64::MAX;
 
 /// rocprofv3 writes `null` for an empty map.
 type Numbered<T> = Option<BTreeMap<u32, T>>;
@@ -68,7 +66,7 @@ pub(crate) struct Folder {
     listing: Listing,
     pub(super) engines: BTreeMap<u32, EngineParts>,
     pub(super) realtime_hz: Option<u64>,
-    kernel_labels: BTreeMap<u32, String>,
+    kernels: Kernels,
 }
 
 /// A JSON object whose values differ in type by key.
@@ -125,7 +123,7 @@ impl Folder {
             listing: Listing::default(),
             engines: BTreeMap::new(),
             realtime_hz: None,
-            kernel_labels: BTreeMap::new(),
+            kernels: Kernels::default(),
         }
     }
 
@@ -160,13 +158,14 @@ impl Folder {
         }
         self.load_file_lists(notes);
         let occupancy = Fields::read(self.path.join(OCCUPANCY))?;
-        self.kernel_labels = occupancy.get("dispatches")?;
         for (engine, key) in occupancy.engines("") {
             self.engines.entry(engine).or_default().occupancy = occupancy.get(key)?;
         }
         for (engine, events) in occupancy.get::<BTreeMap<u32, Vec<Entry>>>("events")? {
             self.engines.entry(engine).or_default().events = events;
         }
+        let events = self.engines.values().flat_map(|parts| &parts.events);
+        self.kernels = Kernels::new(occupancy.get("dispatches")?, &self.listing, events);
         let realtime = Fields::read(self.path.join(REALTIME))?;
         self.realtime_hz =
             realtime.get::<Value>("metadata")?["frequency"].as_u64().filter(|&hz| hz > 0);
@@ -231,32 +230,8 @@ impl Folder {
         }
     }
 
-    /// The entry point of each kernel number.
-    pub(super) fn entries(&self) -> BTreeMap<u32, Pc> {
-        let place = |label: &str| {
-            let (object, address) = label.split_once(" / 0x")?;
-            Some(Pc::new(object.parse().ok()?, u64::from_str_radix(address, 16).ok()?))
-        };
-        let functions = self.listing.functions().iter();
-        let listed: BTreeMap<_, _> =
-            functions.filter_map(|f| Some((f.symbol.as_deref()?, f.start))).collect();
-        let entries = self.kernel_labels.iter().map(|(&number, label)| {
-            let known = place(label).or_else(|| listed.get(label.as_str()).copied());
-            (number, known.unwrap_or(Pc::new(UNLISTED_OBJECT, number.into())))
-        });
-        entries.collect()
-    }
-
-    /// The number of the kernel that begins at `entry`.
-    pub fn kernel_number(&self, entry: Pc) -> Option<u32> {
-        self.entries().into_iter().find(|&(_, known)| known == entry).map(|(number, _)| number)
-    }
-
-    /// The name of a kernel whose waves were counted but not traced.
-    pub fn unlisted_kernel(&self, entry: Pc) -> Option<&str> {
-        let number =
-            u32::try_from(entry.address).ok().filter(|_| entry.object.0 == UNLISTED_OBJECT)?;
-        self.kernel_labels.get(&number).map(String::as_str)
+    pub fn kernels(&self) -> &Kernels {
+        &self.kernels
     }
 
     /// Each original path of a source file, with its copy.

@@ -2,6 +2,7 @@
 
 mod events;
 mod folder;
+mod kernels;
 mod replay;
 pub(crate) mod write;
 

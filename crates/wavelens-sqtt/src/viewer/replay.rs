@@ -162,8 +162,7 @@ impl Folder {
         sink: &mut dyn Sink,
         health: &mut Health,
     ) -> Result<(), Error> {
-        let entries = self.entries();
-        let entry_of = |number: u32| entries.get(&number).copied().unwrap_or_default();
+        let entry_of = |number: u32| self.kernels().entry(number);
         for record in parts.events.iter().filter_map(|event| event.record(entry_of)) {
             if matches!(record, Record::Event(event) if event.kind == EventKind::PacketLoss) {
                 health.losses.count += 1;

@@ -49,7 +49,7 @@ pub struct Args {
     out: Option<PathBuf>,
 
     /// In text, show this many scopes, points and memory instructions of each kernel
-    #[arg(long, value_name = "N", default_value_t = 30)]
+    #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
 
     /// The shader clock's rate, for --format perfetto [default: from the trace]

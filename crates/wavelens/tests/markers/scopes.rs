@@ -5,7 +5,7 @@ use wavelens_core::Generation;
 use wavelens_sqtt::Slot;
 use wavelens_sqtt::write::Happening;
 
-use crate::support::{Capture, EXIT, SLOT, Trace, column, enter, items, point};
+use crate::support::{Capture, EXIT, SLOT, Trace, code_object, column, enter, items, point};
 
 const NAMES: &str =
     "U:1:outer\nF:2:_Z5innerv@k.hip:7\nU:3:next\nP:4:barrier\nP:5:value\nR:5:extra_payload_count=2";
@@ -108,7 +108,7 @@ fn a_word_belongs_to_the_last_launch_even_after_its_wave_retired() {
 #[test]
 fn a_code_object_without_a_table_borrows_no_names() {
     let trace = Trace::new(Generation::Gfx9).wave(2, SLOT, 8, &[(20, enter(1)), (28, EXIT)]);
-    let mut plain = crate::support::code_object("U:1:hidden");
+    let mut plain = code_object("U:1:hidden");
     let name = plain.windows(4).position(|bytes| bytes == b"sqtt").unwrap();
     plain[name] = b'x';
     let capture = Capture::new().object(1, NAMES).trace(0, 1, trace);
@@ -128,6 +128,33 @@ fn a_folder_finds_its_table_by_kernel_name_or_else_guesses_with_a_note() {
     let (folded, notes) = capture.streams("markers in --format folded");
     assert_eq!(folded, "code_object_0;k();first 50\nstray;last 3\n");
     assert!(notes.contains("1 wave of an unknown code object"), "{notes}");
+}
+
+#[test]
+fn kernels_of_one_name_keep_their_own_tables_raw_and_decoded() {
+    let code = [1, 2].map(|object| {
+        [json!(["; k", 0, 0, "", object, 256]), json!(["s_endpgm", 0, object, "", object, 256])]
+    });
+    let trace = Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &[(20, enter(1)), (60, EXIT)]).wave(
+        2,
+        SLOT,
+        100,
+        &[(120, enter(1)), (128, EXIT)],
+    );
+    let capture =
+        Capture::new().object(1, "K:k\nU:1:old").object(2, "K:k\nU:1:new").trace(0, 1, trace);
+    let capture = capture.file("in/code.json", json!({"code": code.concat()}).to_string());
+    let expected = ("code_object_1;k;old 40\ncode_object_2;k;new 8\n".into(), String::new());
+    assert_eq!(capture.streams("markers in --format folded"), expected);
+    capture.text("att in -o out");
+    assert_eq!(capture.streams("markers out --format folded"), expected);
+}
+
+#[test]
+fn a_code_object_without_an_id_names_whatever_ran() {
+    let trace = Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &[(20, enter(1)), (60, EXIT)]);
+    let capture = Capture::new().file("in/k.hsaco", code_object(NAMES)).trace(0, 1, trace);
+    assert_eq!(capture.text("markers in --format folded"), format!("{PREFIX};outer 40\n"));
 }
 
 #[test]
