@@ -25,15 +25,13 @@ pub fn decode(
     progress: Progress<'_>,
 ) -> Result<Health, Error> {
     let mut window = Window::new(reader, progress).at(path)?;
-    let (header, generation) =
-        read_header(path, window.bytes().get(..window.len()).unwrap_or_default())?;
+    let (header, generation) = read_header(path, window.data())?;
     let mut engine = Engine::new(generation, library, sink);
     let used = if generation == Generation::Gfx9 {
         let mut scanner = tokens::gfx9::Scanner::new();
         let mut machine = waves::gfx9::Machine::new(&mut engine, header);
-        let used = each_view(path, &mut window, |view| {
-            scanner.scan(view, |token| machine.take(token, view))
-        })?;
+        let used =
+            each_view(path, &mut window, |view| scanner.scan(view, |batch| machine.take(batch)))?;
         machine.close()?;
         used
     } else {

@@ -76,7 +76,7 @@ impl Totals {
                 format!("no token for {what}, so times near them may be on the wrong line"),
             );
         }
-        let switches = self.sum(|engine| engine.health.context_switches);
+        let switches = self.sum(|engine| engine.context_switches);
         if switches > 0 {
             let what = counted(switches, "time");
             note(

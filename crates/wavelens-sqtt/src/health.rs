@@ -37,8 +37,6 @@ pub struct Health {
     pub losses: Faults,
     /// Waves, on any compute unit, that had not retired when the trace ended.
     pub unretired_waves: u64,
-    /// Times that a traced wave was switched out or entered the trap handler.
-    pub context_switches: u64,
     /// Lines that stitching passed over because their tokens were missing.
     pub lines_without_tokens: u64,
     /// The rate of the real-time clock, if the trace gives it.
@@ -56,7 +54,6 @@ impl Health {
             corrupt_tokens: Faults::default(),
             losses: Faults::default(),
             unretired_waves: 0,
-            context_switches: 0,
             lines_without_tokens: 0,
             realtime_hz: None,
             loads: LoadMap::default(),

@@ -13,6 +13,12 @@ pub(crate) fn narrow(cycles: i64) -> i32 {
     cycles.clamp(i32::MIN.into(), i32::MAX.into()) as i32
 }
 
+#[cold]
+#[inline(never)]
+fn narrow_both(first: i64, second: i64) -> (i32, i32) {
+    (narrow(first), narrow(second))
+}
+
 /// The kind of an executed instruction, numbered as in the viewer's files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(u8)]
@@ -82,7 +88,10 @@ pub struct Instruction {
 impl Instruction {
     #[inline]
     pub(crate) fn new(time: i64, category: Category, stall: i64, duration: i64) -> Self {
-        let (stall_cycles, duration_cycles) = (narrow(stall), narrow(duration));
+        let (stall_cycles, duration_cycles) = match i32::try_from((stall | duration) as u64) {
+            Ok(_) => (stall as i32, duration as i32),
+            Err(_) => narrow_both(stall, duration),
+        };
         Self { time: Cycles(time), stall_cycles, duration_cycles, line: LineId::UNKNOWN, category }
     }
 

@@ -74,6 +74,8 @@ pub struct EngineTotals {
     pub instructions: u64,
     /// The records whose line is not known.
     pub unplaced: u64,
+    /// The times that a traced wave was switched out or entered the trap handler.
+    pub context_switches: u64,
     /// The slots of the waves that were running when the trace began.
     pub earlier_launches: Vec<Slot>,
     /// The entry points that its records name, as they name them.
@@ -114,6 +116,7 @@ pub struct Tally {
     waves: u64,
     instructions: u64,
     unplaced: u64,
+    context_switches: u64,
     earlier_launches: Vec<Slot>,
     by_entry: BTreeMap<Pc, Activity>,
     /// The latest time of a wave or an occupancy record.
@@ -137,7 +140,9 @@ impl Sink for Tally {
                 line.latency.0 += i64::from(record.duration_cycles);
                 line.stall.0 += i64::from(record.stall_cycles);
                 line.idle += Cycles((record.time.0 - done.0).max(0));
-            } else if record.category != Category::ContextSwitch {
+            } else if record.category == Category::ContextSwitch {
+                self.context_switches += 1;
+            } else {
                 self.unplaced += 1;
             }
             done = done.max(record.end());
@@ -183,6 +188,7 @@ impl Totals {
             waves: tally.waves,
             instructions: tally.instructions,
             unplaced: tally.unplaced,
+            context_switches: tally.context_switches,
             earlier_launches: tally.earlier_launches,
             entries: tally.by_entry.into_keys().collect(),
         });

@@ -1,7 +1,6 @@
 //! gfx9's tokens: two to eight bytes each, their kind in the low four bits.
 
-use super::window::word;
-use super::{Field, Window, field};
+use super::{BATCH, Field, Window, field};
 
 /// Time advances in steps of this many cycles.
 pub(crate) const CYCLES_PER_STEP: i64 = 4;
@@ -31,6 +30,9 @@ pub(crate) enum Kind {
     PrivateComputeRegister = 15,
 }
 
+/// By kind.
+const BYTES: [u8; 16] = [2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6];
+
 impl Kind {
     #[inline]
     fn of(token: u64) -> Self {
@@ -56,9 +58,7 @@ impl Kind {
 
     #[inline]
     pub fn bytes(self) -> usize {
-        /// A hexadecimal digit for each kind, the first kind's last.
-        const LENGTHS: u64 = 0x6846_8222_2262_4882;
-        (LENGTHS >> (4 * self as u8) & 15) as usize
+        BYTES[self as usize].into()
     }
 }
 
@@ -147,20 +147,53 @@ pub(crate) mod counters {
 }
 
 /// How far past a time reset its timestamp is looked for. Hardware sends it within a few tokens.
-const LOOKAHEAD_BYTES: usize = 16 << 10;
+const LOOKAHEAD_BYTES: usize = 8 << 10;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Token {
-    pub kind: Kind,
     /// The token, with whatever follows it in the high bits.
     pub bits: u64,
     pub time: i64,
-    /// Its position in the window.
-    pub at: usize,
+    /// Where it begins in the file.
+    pub offset: u64,
 }
 
-/// Keeps the clock from one window to the next.
+impl Token {
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        Kind::of(self.bits)
+    }
+}
+
+/// How the scanner reads the tokens of one kind.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Reading {
+    bytes: u8,
+    steps_mask: u8,
+    is_kept: bool,
+    /// A token with any of these bits set needs a closer look.
+    rare_mask: u16,
+}
+
+const READINGS: [Reading; 16] = {
+    let mut table =
+        [Reading { bytes: 0, steps_mask: STEP.largest as u8, is_kept: true, rare_mask: 0 }; 16];
+    let mut kind = 0;
+    while kind < table.len() {
+        table[kind].bytes = BYTES[kind];
+        kind += 1;
+    }
+    let misc = &mut table[Kind::Misc as usize];
+    (misc.steps_mask, misc.is_kept) = (misc::STEPS.largest as u8, false);
+    misc.rare_mask = (misc::WHAT.largest << misc::WHAT.first) as u16;
+    table[Kind::Timestamp as usize].rare_mask = u16::MAX;
+    table
+};
+
+/// Cuts the bytes into batches of timed tokens, and leaves out those that hold only time.
 pub(crate) struct Scanner {
+    batch: Box<[Token; BATCH]>,
     at: usize,
     time: i64,
     /// The timestamp that stands for time 0, once there has been one.
@@ -171,51 +204,79 @@ pub(crate) struct Scanner {
 
 impl Scanner {
     pub fn new() -> Self {
-        Self { at: header::BYTES, time: 0, origin: None, spent: 0 }
+        Self {
+            batch: Box::new([Token::default(); BATCH]),
+            at: header::BYTES,
+            time: 0,
+            origin: None,
+            spent: 0,
+        }
     }
 
     /// Hands every token of `window` that can be timed yet to `take`. Returns the bytes used up.
-    #[inline]
     pub fn scan<E>(
         &mut self,
         window: &Window<'_>,
-        mut take: impl FnMut(Token) -> Result<(), E>,
+        mut take: impl FnMut(&[Token]) -> Result<(), E>,
     ) -> Result<usize, E> {
-        let (bytes, len) = (window.bytes(), window.len());
-        let end = if window.is_last() { len } else { len - LOOKAHEAD_BYTES };
-        let (mut at, mut time) = (std::mem::take(&mut self.at), self.time);
-        while at < end {
-            let bits = word(bytes, at);
-            let kind = Kind::of(bits);
-            let next = at + kind.bytes();
-            if next > len {
+        let end = if window.is_last() { window.len() } else { window.len() - LOOKAHEAD_BYTES };
+        loop {
+            let count = self.fill(window, end);
+            take(&self.batch[..count])?;
+            if count < BATCH {
+                return Ok(std::mem::take(&mut self.at));
+            }
+        }
+    }
+
+    /// Fills the batch with the tokens that end by byte `end`, and returns their number.
+    ///
+    /// Kinds follow one another unpredictably, so only the rare ones get a branch.
+    fn fill(&mut self, window: &Window<'_>, end: usize) -> usize {
+        let (words, start) = (window.words(), window.offset_of(0));
+        let (mut at, mut time, mut count) = (self.at, self.time, 0);
+        while count < BATCH {
+            let (bits, offset) = (words(at), start + at as u64);
+            let reading = &READINGS[KIND.get(bits) as usize];
+            if at + usize::from(reading.bytes) > end {
                 break;
             }
-            if !matches!(kind, Kind::Misc | Kind::Timestamp) {
-                time += CYCLES_PER_STEP * STEP.get(bits) as i64;
-                take(Token { kind, bits, time, at })?;
-            } else if window.offset_of(at) != self.spent {
-                let steps = if kind == Kind::Misc { misc::STEPS } else { STEP };
-                time += CYCLES_PER_STEP * steps.get(bits) as i64;
-                match misc::WHAT.byte(bits) {
-                    _ if kind == Kind::Timestamp => {}
-                    0 => {}
-                    misc::TIME_RESET => time = self.reset(window, next, time),
-                    _ => take(Token { kind, bits, time, at })?,
-                }
-            }
-            at = next;
+            at += usize::from(reading.bytes);
+            let delta =
+                CYCLES_PER_STEP * (bits >> STEP.first & u64::from(reading.steps_mask)) as i64;
+            let (token_time, is_kept) = if bits & u64::from(reading.rare_mask) == 0 {
+                (time + delta, reading.is_kept)
+            } else {
+                self.read_rare(window, Token { bits, time, offset }, delta, at)
+            };
+            (self.batch[count], time) = (Token { bits, time: token_time, offset }, token_time);
+            count += usize::from(is_kept);
         }
-        self.time = time;
-        Ok(at)
+        (self.at, self.time) = (at, time);
+        count
+    }
+
+    /// The time after a timestamp or a misc token that ends at byte `next`, and whether it is news.
+    #[cold]
+    fn read_rare(
+        &mut self,
+        window: &Window<'_>,
+        token: Token,
+        delta: i64,
+        next: usize,
+    ) -> (i64, bool) {
+        match (token.kind(), misc::WHAT.byte(token.bits)) {
+            _ if token.offset == self.spent => (token.time, false),
+            (Kind::Misc, misc::TIME_RESET) => (self.reset(window, next, token.time + delta), false),
+            (kind, _) => (token.time + delta, kind == Kind::Misc),
+        }
     }
 
     /// The time after a reset, which the next timestamp holds.
-    #[cold]
     fn reset(&mut self, window: &Window<'_>, mut at: usize, time: i64) -> i64 {
         let end = window.len().min(at + LOOKAHEAD_BYTES - 16);
         loop {
-            let bits = word(window.bytes(), at);
+            let bits = window.words()(at);
             let kind = Kind::of(bits);
             if at + kind.bytes() > end {
                 return time;

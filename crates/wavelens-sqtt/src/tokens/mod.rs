@@ -9,16 +9,21 @@ use wavelens_core::Generation;
 
 pub(crate) use self::window::Window;
 
+/// The tokens that are handed on at once: few enough to stay in the first-level cache.
+const BATCH: usize = 512;
+
 /// A run of bits in a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Field {
     pub first: u8,
     pub width: u8,
+    /// Its largest value, which is also its mask.
+    pub largest: u64,
 }
 
 /// The `width` bits from bit `first` on.
 pub(crate) const fn field(first: u8, width: u8) -> Field {
-    Field { first, width }
+    Field { first, width, largest: (1 << width) - 1 }
 }
 
 impl Field {
@@ -26,13 +31,8 @@ impl Field {
     pub const NONE: Self = field(0, 0);
 
     #[inline]
-    pub const fn largest(self) -> u64 {
-        (1 << self.width) - 1
-    }
-
-    #[inline]
     pub const fn get(self, token: u64) -> u64 {
-        token >> self.first & self.largest()
+        token >> self.first & self.largest
     }
 
     #[inline]
@@ -47,7 +47,7 @@ impl Field {
 
     /// The bits of a token in which this field is `value`.
     pub fn put(self, value: impl Into<u64>) -> u64 {
-        (value.into() & self.largest()) << self.first
+        (value.into() & self.largest) << self.first
     }
 }
 

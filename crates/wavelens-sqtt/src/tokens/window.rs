@@ -4,44 +4,52 @@ use std::io::{self, Read};
 
 use crate::Progress;
 
-const CAPACITY: usize = 256 << 10;
+/// A power of two, so that masking a position spares the hot loops a bounds check.
+const POSITIONS: usize = 128 << 10;
 
 /// Zeros after the data, which let a token be loaded as whole words wherever it begins.
-const PADDING: usize = 32;
+const PADDING: usize = 64;
 
 pub(crate) struct Window<'a> {
     reader: &'a mut dyn Read,
     on_progress: Progress<'a>,
-    /// The data, then [`PADDING`].
-    buffer: Vec<u8>,
+    buffer: Box<[u8; POSITIONS + 8]>,
+    len: usize,
     offset: u64,
     is_last: bool,
 }
 
 impl<'a> Window<'a> {
     pub fn new(reader: &'a mut dyn Read, on_progress: Progress<'a>) -> io::Result<Self> {
-        let mut window =
-            Self { reader, on_progress, buffer: vec![0; PADDING], offset: 0, is_last: false };
+        let buffer = vec![0; POSITIONS + 8].try_into().expect("the length is that of the array");
+        let mut window = Self { reader, on_progress, buffer, len: 0, offset: 0, is_last: false };
         window.slide(0)?;
         Ok(window)
     }
 
     /// Drops the first `consumed` bytes and reads on.
     pub fn slide(&mut self, consumed: usize) -> io::Result<()> {
-        self.buffer.truncate(self.len());
-        self.buffer.drain(..consumed);
-        self.offset += consumed as u64;
-        let wanted = CAPACITY - self.buffer.len();
-        let read = self.reader.take(wanted as u64).read_to_end(&mut self.buffer)?;
-        self.is_last = read < wanted;
-        self.buffer.extend([0; PADDING]);
-        (self.on_progress)(read as u64);
+        self.buffer.copy_within(consumed..self.len, 0);
+        (self.len, self.offset) = (self.len - consumed, self.offset + consumed as u64);
+        while self.len < POSITIONS - PADDING && !self.is_last {
+            let read = match self.reader.read(&mut self.buffer[self.len..POSITIONS - PADDING]) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                read => read?,
+            };
+            (self.len, self.is_last) = (self.len + read, read == 0);
+            (self.on_progress)(read as u64);
+        }
+        self.buffer[self.len..][..PADDING].fill(0);
         Ok(())
     }
 
-    /// The bytes of data in view.
+    /// The data in view.
+    pub fn data(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
     pub fn len(&self) -> usize {
-        self.buffer.len() - PADDING
+        self.len
     }
 
     /// Whether the view reaches to the end of the file.
@@ -54,15 +62,10 @@ impl<'a> Window<'a> {
         self.offset + at as u64
     }
 
-    /// The data and its padding.
+    /// Loads the eight bytes from a position on, least significant first.
     #[inline]
-    pub fn bytes(&self) -> &[u8] {
-        &self.buffer
+    pub fn words(&self) -> impl Fn(usize) -> u64 + Copy {
+        let buffer = &*self.buffer;
+        move |at| buffer[at % POSITIONS..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
     }
-}
-
-/// The eight bytes from `at` on, least significant first.
-#[inline]
-pub(super) fn word(bytes: &[u8], at: usize) -> u64 {
-    bytes.get(at..at + 8).and_then(<[u8]>::first_chunk).map_or(0, |word| u64::from_le_bytes(*word))
 }

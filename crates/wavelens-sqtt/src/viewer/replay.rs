@@ -108,11 +108,6 @@ impl Folder {
         let mut lines = HashMap::new();
         for (file, settled) in parts.waves.iter().zip(settled_after_each(parts)) {
             let wave = self.read_wave(&file.path, &mut program, &mut lines)?;
-            let switches = wave
-                .instructions
-                .iter()
-                .filter(|record| record.category == Category::ContextSwitch);
-            health.context_switches += switches.count() as u64;
             sink.wave(&wave, &program, settled)?;
             progress(file.path.metadata().map_or(0, |file| file.len()));
         }

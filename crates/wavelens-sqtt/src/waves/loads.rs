@@ -51,6 +51,7 @@ impl LoadMap {
     }
 
     /// The place of an absolute address at this point of the trace.
+    #[inline]
     pub(super) fn pc(&self, address: u64) -> Pc {
         find(&self.current, address, true).unwrap_or(Pc::new(0, address))
     }

@@ -78,17 +78,23 @@ impl Recording {
     }
 
     /// Ends the present state at `time`, unless the timeline is already past that, and enters `state`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn enter(&mut self, state: State, time: i64) {
-        if self.keeps_timeline && time > self.since {
-            match self.wave.timeline.last_mut() {
-                Some(last) if last.state == self.state => {
-                    last.cycles = narrow(i64::from(last.cycles) + time - self.since);
-                }
-                _ => self.push_span(self.state, time - self.since),
-            }
+        if self.keeps_timeline {
+            self.extend_timeline(time - self.since);
         }
         (self.state, self.since) = (state, self.since.max(time));
+    }
+
+    #[inline(never)]
+    fn extend_timeline(&mut self, cycles: i64) {
+        match self.wave.timeline.last_mut() {
+            _ if cycles <= 0 => {}
+            Some(last) if last.state == self.state => {
+                last.cycles = narrow(i64::from(last.cycles) + cycles)
+            }
+            _ => self.push_span(self.state, cycles),
+        }
     }
 
     /// Cuts the timeline back to `time`.

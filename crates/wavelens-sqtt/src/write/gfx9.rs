@@ -142,8 +142,8 @@ impl Encoder for Gfx9 {
         for &(time, kind, bits) in &self.tokens {
             let mut steps = ((time - now) / CYCLES_PER_STEP) as u64;
             now += steps as i64 * CYCLES_PER_STEP;
-            while steps > STEP.largest() {
-                let taken = steps.min(misc::STEPS.largest());
+            while steps > STEP.largest {
+                let taken = steps.min(misc::STEPS.largest);
                 write(Kind::Misc, misc::STEPS.put(taken));
                 steps -= taken;
             }

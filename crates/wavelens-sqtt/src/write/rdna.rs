@@ -186,10 +186,10 @@ impl Encoder for Rdna {
         for &(time, kind, bits) in &self.tokens {
             let shape = self.shape(kind).expect("only kinds with a shape are pushed");
             let mut delta = (time - now) as u64;
-            if delta > shape.delta.largest() {
+            if delta > shape.delta.largest {
                 match delta
                     .checked_sub(short_delay.bias.into())
-                    .filter(|&rest| rest <= short_delay.delta.largest())
+                    .filter(|&rest| rest <= short_delay.delta.largest)
                 {
                     Some(rest) => write(short_delay, short_delay.delta.put(rest).into()),
                     None => write(timestamp, self.stamp(Stamp::Delay, delta).unwrap_or(0).into()),

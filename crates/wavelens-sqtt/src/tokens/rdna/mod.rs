@@ -49,6 +49,35 @@ pub(crate) enum Kind {
     RealtimeOrRepeat,
 }
 
+impl Kind {
+    /// Each at the position of its number.
+    const ALL: [Self; 23] = [
+        Self::Valu,
+        Self::RecentValu,
+        Self::Instruction,
+        Self::Immediate,
+        Self::Immediates,
+        Self::Ready,
+        Self::WaveEnd,
+        Self::WaveStart,
+        Self::ShaderData,
+        Self::ShortShaderData,
+        Self::Event,
+        Self::Filler,
+        Self::LongWaveStart,
+        Self::NewPc,
+        Self::Misc,
+        Self::Register,
+        Self::RegisterInit,
+        Self::Timestamp,
+        Self::Header,
+        Self::Reserved,
+        Self::Lost,
+        Self::Realtime,
+        Self::RealtimeOrRepeat,
+    ];
+}
+
 /// One form of token.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shape {

@@ -1,6 +1,7 @@
 //! Cuts the bit stream into batches of timed tokens.
 //!
-//! Token kinds follow one another unpredictably, so the common path has no branch on the kind.
+//! Kinds follow one another unpredictably, so the common ones are read with no branch: a table on
+//! the first byte gives their length and their time.
 
 use std::ops::Range;
 
@@ -8,13 +9,9 @@ use wavelens_core::Generation;
 
 use super::{Field, Kind, Layout, Shape, Stamp, generation_of, shape};
 use crate::records::LATEST_TIME;
-use crate::tokens::Window;
-use crate::tokens::window::word;
+use crate::tokens::{BATCH, Window};
 
 const RESERVED: Shape = shape(Kind::Reserved, 0, 8, 8, Field::NONE);
-
-/// Small enough to stay in the first-level cache.
-const BATCH: usize = 1024;
 
 /// A load at a four-bit boundary gives 60 good bits, which must hold the next token's first byte.
 const LONGEST_COMMON_BITS: u8 = 52;
@@ -25,65 +22,119 @@ const BLOCK_BYTES: u64 = 32;
 /// The end of a file, in which AMD's decoder treats real-time readings differently.
 const TAIL_BITS: usize = 128;
 
+/// Holds the tail and the token before it.
+const MARGIN_BITS: usize = 2 * TAIL_BITS;
+
 /// The most tokens that a ready token is moved ahead of. A cycle holds only a few.
 const LONGEST_CYCLE: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
     /// The token, with whatever follows it in the high bits. For [`Kind::Lost`] and
-    /// [`Kind::Reserved`] the byte offset, for [`Kind::Realtime`] the clock's value.
+    /// [`Kind::Reserved`] the byte offset, for a real-time reading the clock's value.
     pub bits: u64,
-    pub time: i64,
-    pub kind: Kind,
+    /// The time above the low byte, and the kind in it: one addition and one store for both.
+    stamp: i64,
 }
 
-/// How to read the tokens that begin with one byte.
+impl Token {
+    fn new(kind: Kind, time: i64, bits: u64) -> Self {
+        Self { bits, stamp: time << 8 | kind as i64 }
+    }
+
+    #[inline]
+    pub fn time(&self) -> i64 {
+        self.stamp >> 8
+    }
+
+    #[inline]
+    pub fn is(&self, kind: Kind) -> bool {
+        self.stamp as u8 == kind as u8
+    }
+
+    pub fn kind(&self) -> Kind {
+        Kind::ALL[usize::from(self.stamp as u8)]
+    }
+}
+
+/// All that the common path needs to know of the tokens that begin with one byte.
 #[derive(Clone, Copy, Debug)]
-struct Entry {
+#[repr(align(8))]
+struct Common {
+    /// The cycles since the token before, shifted as in [`Token::stamp`].
+    delta: u16,
+    /// What turns the clock into the token's stamp: its kind, less its lag.
+    tag: i16,
+    /// Its length, or 0 if it needs more than this table.
     bits: u8,
-    delta_at: u8,
-    delta_mask: u16,
-    bias: u8,
-    /// The cycles by which the token arrives late.
-    lag: u8,
-    kind: Kind,
-    is_rare: bool,
+    is_kept: bool,
+}
+
+/// Before gfx12, a ready token describes the cycle before the one that it arrives in.
+fn lag(kind: Kind, generation: Generation) -> i64 {
+    (kind == Kind::Ready && generation < Generation::Gfx12).into()
+}
+
+impl Common {
+    fn new(
+        first_byte: u8,
+        Shape { kind, bits, delta, bias, .. }: Shape,
+        generation: Generation,
+    ) -> Self {
+        let needs_more =
+            bits > LONGEST_COMMON_BITS || delta.first + delta.width > 8 || first_byte == 0;
+        let is_special =
+            matches!(kind, Kind::LongWaveStart | Kind::Misc | Kind::Timestamp | Kind::Reserved);
+        let (delta, lag) = (u16::from(delta.byte(first_byte.into()) + bias), lag(kind, generation));
+        let bits = if needs_more || is_special || lag > delta.into() { 0 } else { bits };
+        Self {
+            delta: delta << 8,
+            tag: Token::new(kind, -lag, 0).stamp as i16,
+            bits,
+            is_kept: kind != Kind::Filler,
+        }
+    }
 }
 
 pub(crate) struct Scanner {
     generation: Generation,
     layout: &'static Layout,
-    entries: [Entry; 256],
-    batch: Vec<Token>,
+    shapes: [Shape; 256],
+    common: [Common; 256],
+    batch: Box<[Token; BATCH]>,
+    count: usize,
     /// The tokens of the last cycle, kept for the next batch since a ready token may overtake them.
     held: Range<usize>,
     /// In bits from the start of the window.
     at: usize,
-    /// The length of the token before.
-    last_bits: u8,
+    /// Where the token before began. Kept up only within [`MARGIN_BITS`] of the end.
+    previous: usize,
     time: i64,
 }
 
 impl Scanner {
     pub fn new(generation: Generation) -> Self {
         let layout = Layout::of(generation);
-        let entries = std::array::from_fn(|byte| {
-            let matching =
-                layout.all_shapes().rfind(|shape| byte as u8 & shape.mask == shape.pattern);
-            let Shape { kind, bits, delta, bias, .. } = *matching.unwrap_or(&RESERVED);
-            let needs_scanner = [Kind::LongWaveStart, Kind::Misc, Kind::Timestamp, Kind::Reserved];
-            Entry {
-                bits,
-                delta_at: delta.first,
-                delta_mask: delta.largest() as u16,
-                bias,
-                lag: u8::from(kind == Kind::Ready && generation < Generation::Gfx12),
-                kind,
-                is_rare: byte == 0 || bits > LONGEST_COMMON_BITS || needs_scanner.contains(&kind),
-            }
+        let shapes: [Shape; 256] = std::array::from_fn(|byte| {
+            *layout
+                .all_shapes()
+                .rfind(|shape| byte as u8 & shape.mask == shape.pattern)
+                .unwrap_or(&RESERVED)
         });
-        let batch = vec![Token { bits: 0, time: 0, kind: Kind::Filler }; BATCH];
-        Self { generation, layout, entries, batch, held: 0..0, at: 0, last_bits: 0, time: 0 }
+        let common = std::array::from_fn(|byte| Common::new(byte as u8, shapes[byte], generation));
+        let batch = Box::new([Token::new(Kind::Filler, 0, 0); BATCH]);
+        Self {
+            generation,
+            layout,
+            shapes,
+            common,
+            batch,
+            count: 0,
+            held: 0..0,
+            at: 0,
+            previous: 0,
+            time: 0,
+        }
     }
 
     /// Hands the tokens of `window` to `take`, in batches. Returns the bytes used up.
@@ -95,98 +146,76 @@ impl Scanner {
         window: &Window<'_>,
         mut take: impl FnMut(&[Token]) -> Result<(), E>,
     ) -> Result<usize, E> {
-        /// Holds the longest token, and keeps the file's tail in one window.
-        const MARGIN: usize = 2 * TAIL_BITS / 8;
-        let end = 8 * if window.is_last() { window.len() } else { window.len() - MARGIN };
-        loop {
+        let margin = (8 * window.len()).saturating_sub(MARGIN_BITS);
+        let end = if window.is_last() { 8 * window.len() } else { margin };
+        while self.at < end {
             self.batch.copy_within(self.held.clone(), 0);
-            let count = self.fill(window, self.held.len(), end);
-            let is_drained = count < BATCH;
-            let recent = self.batch[..count].iter().rev().take(LONGEST_CYCLE);
-            let held = recent.take_while(|token| token.time == self.time).count();
-            self.held = if is_drained && window.is_last() { count } else { count - held }..count;
-            take(&self.batch[..self.held.start])?;
-            if is_drained {
-                let is_padding = window.bytes()[(self.at - usize::from(self.last_bits)) / 8..]
-                    .iter()
-                    .all(|&byte| byte == 0);
-                let is_cut = self.at > 8 * window.len()
-                    && !is_padding
-                    && !window.offset_of(window.len()).is_multiple_of(BLOCK_BYTES);
-                let used = if is_cut { self.at - usize::from(self.last_bits) } else { self.at } / 8;
-                let used = used.min(window.len());
-                self.at %= 8;
-                return Ok(used);
+            self.count = self.held.len();
+            while self.at < end && self.count < BATCH - LONGEST_CYCLE {
+                // No token that is kept is shorter than a byte, and one place is left for a rare one.
+                self.read_common(window, margin.min(self.at + 8 * (BATCH - 1 - self.count)));
+                self.read_any(window);
             }
+            let recent = self.batch[..self.count].iter().rev().take(LONGEST_CYCLE);
+            let held = recent.take_while(|token| token.time() == self.time).count();
+            self.held = self.count - held..self.count;
+            take(&self.batch[..self.held.start])?;
         }
+        if !window.is_last() {
+            let used = self.at / 8;
+            (self.at, self.previous) = (self.at % 8, 0);
+            return Ok(used);
+        }
+        take(&self.batch[self.held.clone()])?;
+        let is_cut = self.at > end && !window.offset_of(window.len()).is_multiple_of(BLOCK_BYTES);
+        Ok(if is_cut { self.previous / 8 } else { window.len() })
     }
 
-    /// Appends the tokens that begin before bit `end` to the `count` in the batch, until it is full.
-    fn fill(&mut self, window: &Window<'_>, mut count: usize, end: usize) -> usize {
-        let bytes = window.bytes();
-        let load = |at: usize| word(bytes, at / 8) >> (at % 8);
-        loop {
-            let batch = &mut self.batch[..BATCH];
-            let (mut at, mut time, mut last_bits) = (self.at, self.time, self.last_bits);
+    /// Reads tokens until one is rare or begins at bit `end` or later.
+    #[inline(never)]
+    fn read_common(&mut self, window: &Window<'_>, end: usize) {
+        let (words, batch) = (window.words(), &mut *self.batch);
+        let load = |at: usize| words(at / 8) >> (at % 8);
+        let (mut at, mut clock, mut count) = (self.at, self.time << 8, self.count);
+        let mut entry = &self.common[usize::from(load(at) as u8)];
+        while at < end && entry.bits != 0 {
+            let bits = load(at);
+            clock += i64::from(entry.delta);
+            batch[count % BATCH] = Token { bits, stamp: clock + i64::from(entry.tag) };
+            count += usize::from(entry.is_kept);
+            at += usize::from(entry.bits);
             // Shifting the next first byte out of this token keeps its load off the critical path.
-            let mut first_byte = load(at) as u8;
-            let rare = loop {
-                let entry = self.entries[usize::from(first_byte)];
-                if at >= end || count >= BATCH {
-                    break None;
-                }
-                let bits = load(at);
-                time += (bits >> entry.delta_at & u64::from(entry.delta_mask)) as i64;
-                time += i64::from(entry.bias);
-                if entry.is_rare {
-                    break Some(entry);
-                }
-                let token = Token { bits, time: time - i64::from(entry.lag), kind: entry.kind };
-                batch[count] = token;
-                if count > 0 && batch[count - 1].time > token.time {
-                    move_last_back(&mut batch[..=count]);
-                }
-                count += usize::from(entry.kind != Kind::Filler);
-                (at, last_bits) = (at + usize::from(entry.bits), entry.bits);
-                first_byte = (bits >> entry.bits) as u8;
-            };
-            (self.at, self.time, self.last_bits) = (at, time, last_bits);
-            let Some(entry) = rare else { return count };
-            let (kind, bits) = self.read_rare(window, entry);
-            self.batch[count] = Token { bits, time: self.time, kind };
-            count += usize::from(kind != Kind::Filler);
+            entry = &self.common[usize::from((bits >> (entry.bits & 63)) as u8)];
         }
+        (self.at, self.time, self.count) = (at, clock >> 8, count);
     }
 
-    fn read_rare(&mut self, window: &Window<'_>, entry: Entry) -> (Kind, u64) {
-        let whole = |at: usize| {
-            let (low, high) = (word(window.bytes(), at / 8), word(window.bytes(), at / 8 + 8));
-            ((u128::from(high) << 64 | u128::from(low)) >> (at % 8)) as u64
+    /// Reads one token of any kind.
+    fn read_any(&mut self, window: &Window<'_>) {
+        let words = window.words();
+        let load = |at: usize| {
+            ((u128::from(words(at / 8 + 8)) << 64 | u128::from(words(at / 8))) >> (at % 8)) as u64
         };
-        let (start, layout) = (self.at, self.layout);
-        let (bits, offset) = (whole(start), window.offset_of(start / 8));
-        let is_in_tail =
-            window.is_last() && start + TAIL_BITS >= 8 * window.len() + usize::from(self.last_bits);
-        (self.at, self.last_bits) = (start + usize::from(entry.bits), entry.bits);
-        match entry.kind {
+        let (start, layout, data_end) = (self.at, self.layout, 8 * window.len());
+        let (bits, offset) = (load(start), window.offset_of(start / 8));
+        let shape = self.shapes[usize::from(bits as u8)];
+        let is_in_tail = window.is_last() && self.previous + TAIL_BITS >= data_end;
+        (self.at, self.previous) = (start + usize::from(shape.bits), start);
+        self.time += shape.delta.get(bits) as i64 + i64::from(shape.bias);
+        let (kind, bits) = match shape.kind {
+            // Padding comes in long runs of zeros.
+            Kind::Filler if bits as u8 == 0 && start + MARGIN_BITS < data_end => {
+                self.at = start + (bits.trailing_zeros() as usize & !(usize::from(shape.bits) - 1));
+                return;
+            }
             Kind::LongWaveStart => {
-                let data_end = 8 * window.len();
-                while layout.has_start_extensions
-                    && whole(self.at) & 1 == 1
-                    && self.at + 8 <= data_end
-                {
+                let most = data_end.min(self.at + TAIL_BITS);
+                while layout.has_start_extensions && load(self.at) & 1 == 1 && self.at + 8 <= most {
                     self.at += 8;
                 }
                 (Kind::WaveStart, bits)
             }
-            // Padding comes in long runs of zeros.
-            Kind::Filler if bits as u8 == 0 => {
-                self.at = start
-                    + (bits.trailing_zeros() / u32::from(entry.bits) * u32::from(entry.bits))
-                        as usize;
-                (Kind::Filler, 0)
-            }
-            Kind::NewPc => (Kind::NewPc, whole(start + 8)),
+            Kind::NewPc => (Kind::NewPc, load(start + 8)),
             Kind::Misc if layout.misc_lost.is_set(bits) => (Kind::Lost, offset),
             Kind::Header if generation_of(bits) != Some(self.generation) => {
                 (Kind::Reserved, offset)
@@ -194,7 +223,24 @@ impl Scanner {
             Kind::Reserved => (Kind::Reserved, offset),
             Kind::Timestamp => self.read_stamp(bits, offset, is_in_tail),
             kind => (kind, bits),
+        };
+        if kind != Kind::Filler {
+            self.push(Token::new(kind, self.time - lag(kind, self.generation), bits));
         }
+    }
+
+    /// Adds `token` ahead of those that it lags behind.
+    #[inline]
+    fn push(&mut self, token: Token) {
+        let mut at = self.count;
+        while at > self.count.saturating_sub(LONGEST_CYCLE)
+            && self.batch[at - 1].time() > token.time()
+        {
+            self.batch[at] = self.batch[at - 1];
+            at -= 1;
+        }
+        self.batch[at] = token;
+        self.count += 1;
     }
 
     fn read_stamp(&mut self, bits: u64, offset: u64, is_in_tail: bool) -> (Kind, u64) {
@@ -213,16 +259,5 @@ impl Scanner {
         };
         self.time += value as i64;
         (kind, offset)
-    }
-}
-
-/// Before gfx12, a ready token describes the cycle before the one that it arrives in.
-#[inline(never)]
-fn move_last_back(tokens: &mut [Token]) {
-    let last = tokens.len() - 1;
-    let earlier = tokens[..last].iter().rev().take(LONGEST_CYCLE);
-    let overtaken = earlier.take_while(|token| token.time > tokens[last].time).count();
-    for at in (last - overtaken..last).rev() {
-        tokens.swap(at, at + 1);
     }
 }

@@ -1,6 +1,7 @@
 //! The wave machine of gfx9. It follows all four SIMDs of one compute unit.
 
 mod counters;
+mod pending;
 mod wave;
 
 use wavelens_core::{Cycles, Pc};
@@ -10,7 +11,6 @@ use self::wave::{LiveWave, Status};
 pub(crate) use self::wave::{OPERATIONS, Operation, report_delay};
 use super::Engine;
 use super::registers::{compute, message};
-use crate::tokens::Window;
 use crate::tokens::gfx9::{Kind, Token, anywhere, header, issue, misc, register, traced};
 use crate::{Category, Error, EventKind, Queue, Realtime, Record, Settled, ShaderData, Slot};
 
@@ -23,7 +23,7 @@ const LANES_OF_A_WAVE: u8 = 64;
 pub(crate) struct Machine<'e, 'a> {
     engine: &'e mut Engine<'a>,
     traced_cu: u8,
-    waves: Box<[LiveWave; 4 * SLOT_STRIDE]>,
+    waves: [LiveWave; 4 * SLOT_STRIDE],
     phase: u8,
     counters: Counters,
 }
@@ -46,31 +46,25 @@ impl<'e, 'a> Machine<'e, 'a> {
         Self {
             engine,
             traced_cu: header::TRACED_CU.byte(header),
-            waves: Box::new(std::array::from_fn(|_| LiveWave::default())),
+            waves: std::array::from_fn(|_| LiveWave::default()),
             phase: INITIAL_PHASE,
             counters: Counters::default(),
         }
     }
 
-    #[inline]
-    pub fn take(&mut self, token: Token, window: &Window<'_>) -> Result<(), Error> {
-        match token.kind {
-            Kind::Issue => self.issue(token),
-            Kind::Instruction => {
-                let (simd, index) = (traced::SIMD.byte(token.bits), traced::SLOT.byte(token.bits));
-                let wave = &mut self.waves[position(simd, index)];
-                if wave.status != Status::Running {
-                    return self.take_uncommon(token, window);
-                }
-                let operation = wave.instruction(
-                    token.time,
-                    traced::OPERATION.byte(token.bits),
-                    &mut self.phase,
-                );
-                self.engine.health.context_switches +=
-                    u64::from(operation == Some(Operation::EnterTrap));
+    pub fn take(&mut self, tokens: &[Token]) -> Result<(), Error> {
+        for &token in tokens {
+            if token.kind() == Kind::Issue {
+                self.issue(token);
+                continue;
             }
-            _ => return self.take_uncommon(token, window),
+            let wave = &mut self.waves
+                [position(traced::SIMD.byte(token.bits), traced::SLOT.byte(token.bits))];
+            if token.kind() == Kind::Instruction && wave.status == Status::Running {
+                wave.instruction(token.time, traced::OPERATION.byte(token.bits), &mut self.phase);
+            } else {
+                self.take_uncommon(token)?;
+            }
         }
         Ok(())
     }
@@ -94,8 +88,8 @@ impl<'e, 'a> Machine<'e, 'a> {
     }
 
     #[inline(never)]
-    fn take_uncommon(&mut self, token: Token, window: &Window<'_>) -> Result<(), Error> {
-        let Token { kind, bits, time, at } = token;
+    fn take_uncommon(&mut self, token: Token) -> Result<(), Error> {
+        let (kind, Token { bits, time, offset }) = (token.kind(), token);
         let slot = match kind {
             Kind::Instruction | Kind::NewPc => Slot {
                 cu: self.traced_cu,
@@ -108,7 +102,7 @@ impl<'e, 'a> Machine<'e, 'a> {
             _ => Slot::default(),
         };
         if slot.index >= SLOTS_PER_SIMD {
-            self.engine.health.corrupt_tokens.add(window.offset_of(at));
+            self.engine.health.corrupt_tokens.add(offset);
             return Ok(());
         }
         let wave = &mut self.waves[position(slot.simd, slot.index)];
@@ -139,7 +133,7 @@ impl<'e, 'a> Machine<'e, 'a> {
                 }))?;
             }
             Kind::Counters => self.counters.sample(token, self.engine)?,
-            Kind::Misc => self.misc(token, window)?,
+            Kind::Misc => self.misc(token)?,
             Kind::Register | Kind::ComputeRegister | Kind::PrivateComputeRegister => {
                 self.write_register(token)?
             }
@@ -180,10 +174,7 @@ impl<'e, 'a> Machine<'e, 'a> {
     fn step_context_switch(&mut self, at: usize, time: i64) {
         let wave = &mut self.waves[at];
         match wave.status {
-            Status::ToldToSave => {
-                wave.switch_out(time);
-                self.engine.health.context_switches += 1;
-            }
+            Status::ToldToSave => wave.switch_out(time),
             Status::Saved => wave.status = Status::AwaitingPc,
             _ => {}
         }
@@ -205,10 +196,10 @@ impl<'e, 'a> Machine<'e, 'a> {
         self.engine.retire_wave(token.time, slot)
     }
 
-    fn misc(&mut self, token: Token, window: &Window<'_>) -> Result<(), Error> {
+    fn misc(&mut self, token: Token) -> Result<(), Error> {
         let kind = match misc::WHAT.byte(token.bits) {
             misc::PACKET_LOST => {
-                return self.engine.lose_tokens(token.time, window.offset_of(token.at));
+                return self.engine.lose_tokens(token.time, token.offset);
             }
             misc::STALL_BEGIN => EventKind::TraceStallBegin,
             misc::STALL_END => EventKind::TraceStallEnd,
@@ -222,9 +213,9 @@ impl<'e, 'a> Machine<'e, 'a> {
         self.engine.event(token.time, kind)
     }
 
-    fn write_register(&mut self, Token { kind, bits, time, .. }: Token) -> Result<(), Error> {
+    fn write_register(&mut self, token @ Token { bits, time, .. }: Token) -> Result<(), Error> {
         let queue = Queue { me: 1 - register::NOT_ME.byte(bits), pipe: register::PIPE.byte(bits) };
-        if kind != Kind::Register {
+        if token.kind() != Kind::Register {
             let (address, data) = (
                 register::COMPUTE_ADDRESS.get(bits) as u16,
                 register::COMPUTE_DATA.get(bits) as u32,

@@ -3,17 +3,13 @@
 //! An issue token says *that* a wave issued. A later instruction token says *what* it issued, and
 //! its delay gives the duration.
 
-use std::collections::VecDeque;
-
 use wavelens_core::{Cycles, Pc};
 
+use super::pending::{Issue, Pending};
 use crate::records::narrow;
 use crate::tokens::gfx9::CYCLES_PER_STEP as STEP;
 use crate::waves::Recording;
 use crate::{Category, Instruction, Slot, State};
-
-/// Issues that wait for their instruction token. Hardware has a few; more means lost tokens.
-const MOST_PENDING: usize = 64;
 
 /// What an instruction token names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,9 +59,9 @@ pub(super) enum Status {
 pub(super) struct LiveWave {
     pub status: Status,
     pub recording: Recording,
-    /// The records whose instruction token has not come yet, oldest first.
-    pending: VecDeque<usize>,
-    stall_starts: VecDeque<i64>,
+    pending: Pending,
+    /// When the next instruction last began to stall, if it has.
+    stalled_since: Option<i64>,
     /// By operation code, one more than the index of the latest such record.
     latest: [usize; 32],
 }
@@ -88,30 +84,29 @@ fn end_by(record: &mut Instruction, time: i64) {
 impl LiveWave {
     pub fn begin(&mut self, slot: Slot, time: i64, entry: Pc, keeps_timeline: bool) {
         self.recording.begin(slot, time, entry, keeps_timeline);
-        self.pending.clear();
-        self.stall_starts.clear();
+        (self.pending, self.stalled_since) = (Pending::default(), None);
         (self.status, self.latest) = (Status::Running, [0; 32]);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stall(&mut self, time: i64) {
-        self.stall_starts.push_back(time);
+        self.stalled_since = Some(time);
         self.recording.enter(State::Stalled, time);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn issue(&mut self, time: i64) {
-        if self.pending.len() == MOST_PENDING {
-            self.pending.pop_front();
-        }
         let records = &mut self.recording.wave.instructions;
-        self.pending.push_back(records.len());
+        self.pending.push(Issue {
+            index: records.len(),
+            first_attempt: self.stalled_since.take().unwrap_or(time),
+        });
         records.push(Instruction::new(time, Category::Unknown, 0, 0));
         self.recording.enter(State::Executing, time);
     }
 
     /// An immediate reports only its end. It began when the instruction before it ended.
-    #[inline]
+    #[inline(always)]
     pub fn immediate(&mut self, time: i64) {
         let recording = &mut self.recording;
         let begin = match recording.wave.instructions.last_mut() {
@@ -140,38 +135,31 @@ impl LiveWave {
     }
 
     /// Completes the oldest pending issue. `phase` is the engine's guess at which SIMD's turn it is.
-    #[inline]
-    pub fn instruction(&mut self, time: i64, code: u8, phase: &mut u8) -> Option<Operation> {
-        let index = self.pending.pop_front()?;
+    #[inline(always)]
+    pub fn instruction(&mut self, time: i64, code: u8, phase: &mut u8) {
+        let Some(Issue { index, first_attempt }) = self.pending.pop() else { return };
         let simd = self.recording.wave.slot.simd;
         let records = &mut self.recording.wave.instructions[..];
         let issue = records[index].time.0;
         // An overlap shows that the guess was wrong.
-        if matches!(records, [.., before_last, _] if issue < before_last.end().0) {
-            *phase = phase.wrapping_add(1);
-        }
+        let overlaps = matches!(records, [.., before_last, _] if issue < before_last.end().0);
+        *phase = phase.wrapping_add(overlaps.into());
         let free_from = index.checked_sub(1).map_or(0, |before| {
             end_by(&mut records[before], issue);
             records[before].end().0
         });
-        let operation = OPERATIONS[usize::from(code & 31)];
         self.latest[usize::from(code & 31)] = index + 1;
-        let (category, lateness) = match operation {
+        let (category, lateness) = match OPERATIONS[usize::from(code & 31)] {
             Operation::Plain(category, lateness) => (category, lateness),
-            _ => match self.uncommon(time, index, operation) {
+            operation => match self.uncommon(time, index, operation) {
                 Some(category) => (category, 0),
-                None => return Some(operation),
+                None => return,
             },
         };
-        let delay = report_delay(*phase, simd, lateness);
-        let end = issue + STEP + (time - issue - delay).max(0);
-        let mut begin = issue;
-        while let Some(stalled) = self.stall_starts.pop_front_if(|stalled| *stalled < issue) {
-            begin = stalled.max(free_from);
-        }
+        let end = issue + STEP + (time - issue - report_delay(*phase, simd, lateness)).max(0);
+        let begin = if first_attempt < issue { first_attempt.max(free_from) } else { issue };
         self.recording.wave.instructions[index] =
             Instruction::new(begin, category, (issue - begin).max(0), (end - begin).max(STEP));
-        Some(operation)
     }
 
     /// The category of the record at `index`, unless it turns out to be no instruction.
@@ -199,7 +187,7 @@ impl LiveWave {
             Operation::Unrecorded => {}
         }
         self.recording.remove(index);
-        self.pending.iter_mut().for_each(|later| *later -= 1);
+        self.pending.close_gap();
         None
     }
 

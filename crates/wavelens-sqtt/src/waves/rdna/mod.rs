@@ -33,8 +33,8 @@ pub(crate) struct Machine<'e, 'a> {
     engine: &'e mut Engine<'a>,
     layout: &'static Layout,
     header: u64,
-    operations: Box<Operations>,
-    waves: Box<[LiveWave; SLOTS]>,
+    operations: Operations,
+    waves: [LiveWave; SLOTS],
     /// The slots that last sent a VALU instruction, latest first (gfx1250).
     recent: [Option<u8>; 5],
     /// The entry points of the waves that are switched out, on any compute unit.
@@ -70,8 +70,8 @@ impl<'e, 'a> Machine<'e, 'a> {
             engine,
             layout,
             header,
-            operations: Box::new((layout.operations)(header)),
-            waves: Box::new(std::array::from_fn(|_| LiveWave::default())),
+            operations: (layout.operations)(header),
+            waves: std::array::from_fn(|_| LiveWave::default()),
             recent: [None; 5],
             saved: HashMap::new(),
             reading: None,
@@ -79,29 +79,25 @@ impl<'e, 'a> Machine<'e, 'a> {
     }
 
     pub fn take(&mut self, tokens: &[Token]) -> Result<(), Error> {
+        // In order of frequency. A jump table is predicted worse than this chain.
         for token in tokens {
-            let Token { bits, time, kind } = *token;
-            match kind {
-                Kind::Valu => {
-                    if let Some(wave) = self.running(VALU_SLOT.byte(bits)) {
-                        wave.issue(time, Category::Valu, 1 << VALU_WAVE64.get(bits));
-                    }
+            let (time, bits) = (token.time(), token.bits);
+            if token.is(Kind::Valu) {
+                if let Some(wave) = self.running(VALU_SLOT.byte(bits)) {
+                    wave.issue(time, Category::Valu, 1 + VALU_WAVE64.get(bits) as i64);
                 }
-                Kind::Instruction => self.instruction(time, bits)?,
-                Kind::Immediate => self.immediate(time, self.layout.immediate_slot.byte(bits)),
-                Kind::Immediates => slots_in_mask(bits).for_each(|slot| self.immediate(time, slot)),
-                Kind::Ready => {
-                    for slot in slots_in_mask(bits) {
-                        let wave = &mut self.waves[usize::from(slot) % SLOTS];
-                        if wave.status != Status::Vacant {
-                            wave.ready(time);
-                        }
-                    }
-                }
-                _ => self.take_uncommon(*token)?,
+            } else if token.is(Kind::Instruction) {
+                self.instruction(time, bits)?;
+            } else if token.is(Kind::Ready) {
+                slots_in_mask(bits)
+                    .for_each(|slot| self.waves[usize::from(slot) % SLOTS].ready(time));
+            } else if token.is(Kind::Immediate) {
+                self.immediate(time, self.layout.immediate_slot.byte(bits));
+            } else {
+                self.take_uncommon(token.kind(), time, bits)?;
             }
         }
-        tokens.last().map_or(Ok(()), |last| self.release_retired(last.time))
+        tokens.last().map_or(Ok(()), |last| self.release_retired(last.time()))
     }
 
     #[inline]
@@ -151,10 +147,7 @@ impl<'e, 'a> Machine<'e, 'a> {
             }
             (Status::Running, Action::LoadScale) => wave.has_loaded_scale = true,
             (Status::Running, Action::Replay) => wave.replay(),
-            (Status::Running | Status::Trapped, Action::EnterTrap) => {
-                wave.enter_trap(time);
-                self.engine.health.context_switches += 1;
-            }
+            (Status::Running | Status::Trapped, Action::EnterTrap) => wave.enter_trap(time),
             (Status::Running | Status::Trapped, Action::LeaveTrap) => wave.leave_trap(time),
             _ => {}
         }
@@ -168,8 +161,9 @@ impl<'e, 'a> Machine<'e, 'a> {
     }
 
     #[inline(never)]
-    fn take_uncommon(&mut self, Token { bits, time, kind }: Token) -> Result<(), Error> {
+    fn take_uncommon(&mut self, kind: Kind, time: i64, bits: u64) -> Result<(), Error> {
         match kind {
+            Kind::Immediates => slots_in_mask(bits).for_each(|slot| self.immediate(time, slot)),
             Kind::RecentValu => {
                 const RANK_BY_CODE: [usize; 8] = [0, 0, 1, 1, 2, 2, 3, 4];
                 if let Some(slot) = self.recent[RANK_BY_CODE[field(5, 3).get(bits) as usize]] {
@@ -195,7 +189,7 @@ impl<'e, 'a> Machine<'e, 'a> {
             Kind::Event => self.event(time, bits)?,
             Kind::Misc => self.misc(time, bits)?,
             Kind::Header if bits != self.header => {
-                (self.header, *self.operations) = (bits, (self.layout.operations)(bits));
+                (self.header, self.operations) = (bits, (self.layout.operations)(bits));
             }
             Kind::Realtime | Kind::RealtimeOrRepeat => {
                 self.read_clock(Realtime { time: Cycles(time), ticks: bits }, kind)?
@@ -247,7 +241,6 @@ impl<'e, 'a> Machine<'e, 'a> {
         let wave = &mut self.waves[usize::from(slot.index)];
         if is_traced && wave.status != Status::Vacant {
             wave.enter_trap(time);
-            self.engine.health.context_switches += 1;
         }
         let Some(entry) = *self.engine.resident(slot) else { return Ok(()) };
         self.saved.insert(slot, entry);

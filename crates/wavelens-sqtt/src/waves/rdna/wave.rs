@@ -34,14 +34,14 @@ impl LiveWave {
         (self.has_retired, self.has_loaded_scale, self.is_replaying) = (false, false, false);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ready(&mut self, time: i64) {
-        if !self.is_replaying {
+        if self.status != Status::Vacant && !self.is_replaying {
             self.recording.enter(State::Stalled, time);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn issue(&mut self, time: i64, category: Category, cycles: i64) {
         let recording = &mut self.recording;
         let begin =
@@ -57,7 +57,7 @@ impl LiveWave {
     }
 
     /// An immediate reports only its end. It began when the instruction before it ended.
-    #[inline]
+    #[inline(always)]
     pub fn immediate(&mut self, time: i64) {
         let recording = &mut self.recording;
         let begin = recording.wave.instructions.last().map_or(time, |last| last.end().0.min(time));
