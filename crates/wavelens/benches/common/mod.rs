@@ -1,5 +1,7 @@
 //! Times programs side by side. Needs GNU time, for CPU time and peak memory.
 
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -7,10 +9,10 @@ use std::time::Instant;
 use anyhow::{Context, ensure};
 
 #[derive(Clone, Copy)]
-struct Cost {
-    wall_s: f64,
-    cpu_s: f64,
-    peak_mb: f64,
+pub struct Cost {
+    pub wall_s: f64,
+    pub cpu_s: f64,
+    pub peak_mb: f64,
 }
 
 /// The benchmark's arguments, without the one that cargo adds.
@@ -42,7 +44,7 @@ pub fn compare(title: &str, rounds: usize, runs: &[(&str, Vec<&str>)]) -> anyhow
     Ok(())
 }
 
-fn measure(words: &[&str]) -> anyhow::Result<Cost> {
+pub fn measure(words: &[&str]) -> anyhow::Result<Cost> {
     let start = Instant::now();
     let mut time = Command::new("time");
     time.args(["-f", "%U %S %M"]).args(words).stdout(Stdio::null());

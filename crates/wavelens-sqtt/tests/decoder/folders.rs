@@ -1,0 +1,184 @@
+//! Writing viewer folders, and reading them back.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use wavelens_core::Generation;
+use wavelens_sqtt::write::Simulation;
+use wavelens_sqtt::{Conversion, Converted, Error, Totals, convert};
+
+use crate::support::*;
+
+const FOLDER: &str = "ui_output_agent_9_dispatch_4";
+
+pub fn everything(out: &Path) -> Conversion {
+    Conversion { out: out.to_owned(), json: true, csv: true, base_name: None, dry_run: false }
+}
+
+fn capture(folder: &Path, assembly: &str, loop_passes: u32) {
+    let trace = |resident_workgroups| {
+        simulated(
+            Simulation {
+                resident_workgroups,
+                rounds: 2,
+                loop_passes,
+                ..Simulation::new(Generation::Gfx9)
+            },
+            assembly,
+        )
+    };
+    write_capture(folder, assembly, &[trace(1), trace(2)]);
+}
+
+fn convert_all(input: &Path, out: &Path) -> Result<Vec<Converted>, Error> {
+    convert(&find(input).0, &everything(out), &|_| ())
+}
+
+fn files(folder: &Path) -> BTreeMap<String, String> {
+    let paths = wavelens_inputs::find_files(&[folder.to_owned()], &mut Vec::new()).unwrap();
+    paths
+        .iter()
+        .map(|path| {
+            (
+                path.strip_prefix(folder).unwrap().display().to_string(),
+                fs::read_to_string(path).unwrap(),
+            )
+        })
+        .collect()
+}
+
+fn json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn a_folder_read_back_is_written_the_same_again() {
+    let root = tempfile::tempdir().unwrap();
+    let [raw, first, second] = ["raw", "first", "second"].map(|name| root.path().join(name));
+    capture(&raw, LOOP, 3);
+    fs::write(raw.join("copy.hip"), "// the kernel").unwrap();
+    convert_all(&raw, &first).unwrap();
+    convert_all(&first, &second).unwrap();
+    let (first, second) = (files(&first), files(&second));
+    assert_eq!(first[&format!("{FOLDER}/source_0_copy.hip")], "// the kernel");
+    assert_eq!(first, second);
+}
+
+#[test]
+fn state_counts_equal_the_waves_timelines_when_they_are_spooled() {
+    let root = tempfile::tempdir().unwrap();
+    capture(root.path(), LOOP, 1500);
+    let folder =
+        convert_all(root.path(), &root.path().join("out")).unwrap()[0].folder.clone().unwrap();
+    let mut changes: BTreeMap<i64, i64> = BTreeMap::new();
+    for (_, text) in files(&folder).iter().filter(|(name, _)| name.contains("_wv")) {
+        let wave = &serde_json::from_str::<Value>(text).unwrap()["wave"];
+        let mut time = wave["begin"].as_i64().unwrap();
+        for (state, cycles) in
+            serde_json::from_value::<Vec<(u8, i64)>>(wave["timeline"].clone()).unwrap()
+        {
+            if state == 3 {
+                *changes.entry(time).or_default() += 1;
+                *changes.entry(time + cycles).or_default() -= 1;
+            }
+            time += cycles;
+        }
+    }
+    let counts = changes
+        .values()
+        .scan(0, |waves, change| Some(std::mem::replace(waves, *waves + change) + change));
+    let waiting = json(&folder.join("wstates3.json"));
+    assert!(changes.len() > 1 << 16);
+    assert!(
+        waiting["time"] == Value::from_iter(changes.keys().copied())
+            && waiting["state"] == Value::from_iter(counts)
+    );
+}
+
+#[test]
+fn raw_traces_win_over_our_own_output_beside_them() {
+    let root = tempfile::tempdir().unwrap();
+    capture(root.path(), LOOP, 3);
+    convert_all(root.path(), &root.path().join("out")).unwrap();
+    let (dispatches, notes) = find(root.path());
+    assert_eq!(
+        (dispatches.len(), dispatches[0].engines[0].path.is_file(), notes),
+        (1, true, Vec::new())
+    );
+}
+
+#[test]
+fn a_rerun_replaces_its_own_files_and_keeps_the_users() {
+    let root = tempfile::tempdir().unwrap();
+    let (raw, out) = (root.path().join("raw"), root.path().join("out"));
+    capture(&raw, LOOP, 3);
+    convert_all(&raw, &out).unwrap();
+    fs::write(out.join(FOLDER).join("notes.txt"), "mine").unwrap();
+    fs::remove_file(raw.join("my_run_9_shader_engine_1_4.att")).unwrap();
+    convert_all(&raw, &out).unwrap();
+    assert_eq!(files(&out)[&format!("{FOLDER}/notes.txt")], "mine");
+    assert!(!out.join(FOLDER).join("se1_sm0_sl0_wv0.json").exists());
+    assert_eq!(fs::read_dir(&out).unwrap().count(), 2);
+}
+
+#[test]
+fn what_wavelens_did_not_write_is_never_replaced() {
+    for name in [format!("{FOLDER}/filenames.json"), format!("stats_{FOLDER}.csv")] {
+        let root = tempfile::tempdir().unwrap();
+        let (raw, out) = (root.path().join("raw"), root.path().join("out"));
+        capture(&raw, LOOP, 3);
+        fs::create_dir_all(out.join(&name).parent().unwrap()).unwrap();
+        fs::write(out.join(&name), "{}").unwrap();
+        assert!(matches!(convert_all(&raw, &out), Err(Error::Occupied { .. })));
+        assert_eq!(files(&out), BTreeMap::from([(name, "{}".into())]));
+    }
+}
+
+#[test]
+fn captures_with_the_same_numbers_get_subfolders() {
+    let root = tempfile::tempdir().unwrap();
+    capture(&root.path().join("runs/a"), LOOP, 3);
+    capture(&root.path().join("runs/b"), LOOP, 5);
+    let out = root.path().join("out");
+    let folders: Vec<_> = convert_all(&root.path().join("runs"), &out)
+        .unwrap()
+        .into_iter()
+        .flat_map(|c| c.folder)
+        .collect();
+    assert_eq!(folders, ["a", "b"].map(|run| out.join(run).join("my_run").join(FOLDER)));
+}
+
+#[test]
+fn only_source_files_are_copied_into_a_folder() {
+    let root = tempfile::tempdir().unwrap();
+    capture(root.path(), "k:\n v_a // secret.key:1\n v_b // disguised.c:1\n s_endpgm", 1);
+    fs::write(root.path().join("secret.key"), "secret").unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("secret.key", root.path().join("disguised.c")).unwrap();
+    convert_all(root.path(), &root.path().join("out")).unwrap();
+    assert!(files(&root.path().join("out")).values().all(|text| text != "secret"));
+}
+
+#[test]
+fn a_missing_wave_file_is_counted_and_the_rest_read() {
+    let root = tempfile::tempdir().unwrap();
+    let (raw, out) = (root.path().join("raw"), root.path().join("out"));
+    capture(&raw, LOOP, 3);
+    convert_all(&raw, &out).unwrap();
+    fs::remove_file(out.join(FOLDER).join("se0_sm0_sl0_wv0.json")).unwrap();
+    let (dispatches, notes) = find(&out);
+    assert_eq!(notes[0].code, "trace_files_missing");
+    assert_eq!(Totals::of(&dispatches[0], &|_| ()).unwrap().sum(|engine| engine.waves), 23);
+}
+
+#[test]
+fn hostile_names_stay_text_in_the_stats() {
+    let root = tempfile::tempdir().unwrap();
+    capture(root.path(), "=cmd\"x:\n v_a // @sheet.c:1\n s_endpgm", 1);
+    let stats =
+        convert_all(root.path(), &root.path().join("out")).unwrap()[0].stats.clone().unwrap();
+    let stats = fs::read_to_string(stats).unwrap();
+    assert!(stats.contains(r#""'=cmd""x""#) && stats.contains(r#""'@sheet.c:1""#), "{stats}");
+}

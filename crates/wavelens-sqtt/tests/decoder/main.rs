@@ -1,0 +1,8 @@
+//! The decoder and the viewer folder, on traces from the token writer.
+
+mod bad_input;
+mod folders;
+mod round_trip;
+mod stitching;
+mod support;
+mod waits;

@@ -1,0 +1,112 @@
+//! Times `wavelens att` beside AMD's decoder, on long traces grown from real captures.
+//!
+//! `cargo bench --bench att -- DECODER.so MEGABYTES CAPTURE...`
+
+#[path = "../common/mod.rs"]
+mod common;
+mod grow;
+mod peer;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, bail, ensure};
+use wavelens_sqtt::{Totals, find_dispatches};
+
+use self::common::{Cost, measure};
+use self::peer::Peer;
+
+const WAVELENS: &str = env!("CARGO_BIN_EXE_wavelens");
+const ROUNDS: usize = 3;
+
+fn main() -> anyhow::Result<()> {
+    let arguments = common::arguments();
+    let [decoder, megabytes, captures @ ..] = &arguments[..] else {
+        bail!("usage: cargo bench --bench att -- DECODER.so MEGABYTES CAPTURE...");
+    };
+    let (peer, bytes) = (Peer::load(decoder.as_ref())?, megabytes.parse::<usize>()? * 1_000_000);
+    let mut out = io::stdout();
+    writeln!(
+        out,
+        "| Grown from | AMD, decoding | CSV | Ratio | CSV and JSON | Peak memory | 2 threads / 2 processes |"
+    )?;
+    writeln!(out, "|---|--:|--:|--:|--:|--:|--:|")?;
+    captures.iter().try_for_each(|capture| {
+        Ok(writeln!(out, "| {capture} | {} |", row(&peer, capture, bytes)?)?)
+    })
+}
+
+fn att(capture: &Path, out: &str, formats: &str, threads: &str) -> anyhow::Result<Cost> {
+    let out = capture.with_file_name(out);
+    let (input, output) = (capture.to_string_lossy(), out.to_string_lossy());
+    let cost = measure(&[
+        WAVELENS,
+        "att",
+        &input,
+        "-o",
+        &output,
+        "--formats",
+        formats,
+        "--threads",
+        threads,
+    ])?;
+    std::fs::remove_dir_all(&out)?;
+    Ok(cost)
+}
+
+fn two_processes(capture: &Path) -> anyhow::Result<f64> {
+    let start = Instant::now();
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| att(capture, "other", "csv", "1"));
+        att(capture, "out", "csv", "1").and(other.join().expect("the thread does not panic"))
+    })?;
+    Ok(start.elapsed().as_secs_f64())
+}
+
+fn row(peer: &Peer, capture: &str, bytes: usize) -> anyhow::Result<String> {
+    let open = |path: PathBuf| {
+        anyhow::Ok(find_dispatches(
+            &wavelens_inputs::find_files(&[path], &mut Vec::new())?,
+            &mut Vec::new(),
+        ))
+    };
+    let dispatches = open(capture.into())?;
+    let largest = dispatches
+        .iter()
+        .flat_map(|dispatch| &dispatch.engines)
+        .rev()
+        .max_by_key(|engine| engine.bytes);
+    let largest = largest.context("no trace there")?;
+    let (trace, scratch) = (grow::repeat(largest, bytes)?, tempfile::tempdir()?);
+    let (one, two) = (scratch.path().join("one"), scratch.path().join("two"));
+    grow::write_capture(&one, largest, &trace, 1)?;
+    grow::write_capture(&two, largest, &trace, 2)?;
+    // This also disassembles the kernel, so that the peer's time is decoding alone.
+    let grown = open(one.clone())?.pop().context("the grown trace is not usable")?;
+    let instructions = Totals::of(&grown, &|_| ())?.sum(|engine| engine.instructions);
+
+    let (mut best, mut peak_mb) = ([f64::MAX; 5], 0.0_f64);
+    for _ in 0..ROUNDS {
+        let (peer_s, found) = peer.decode(&trace, &grown.library)?;
+        ensure!(
+            found == instructions,
+            "AMD's decoder found {found} instructions, wavelens {instructions}"
+        );
+        let (csv, json) = (att(&one, "out", "csv", "1")?, att(&one, "out", "json,csv", "1")?);
+        let times = [
+            peer_s,
+            csv.wall_s,
+            json.wall_s,
+            att(&two, "out", "csv", "2")?.wall_s,
+            two_processes(&one)?,
+        ];
+        best = std::array::from_fn(|at| best[at].min(times[at]));
+        peak_mb = peak_mb.max(json.peak_mb);
+    }
+    let [peer_s, csv_s, json_s, threads_s, processes_s] = best;
+    let (ratio, scaling) = (peer_s / csv_s, 100.0 * processes_s / threads_s);
+    Ok(format!(
+        "{peer_s:.2} s | {csv_s:.2} s | {ratio:.1}x | {json_s:.2} s | {peak_mb:.0} MB | {scaling:.0}%"
+    ))
+}
