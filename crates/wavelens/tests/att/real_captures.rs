@@ -1,5 +1,5 @@
 //! Compares with a folder that rocprofv3 wrote. It needs captures that are not ours to ship:
-//! `WAVELENS_RAW_TRACE=DIR WAVELENS_ITS_FOLDER=DIR cargo test --test att -- --ignored`
+//! `WAVELENS_CORPUS=DIR cargo test --test att -- --ignored`
 
 use std::collections::HashMap;
 use std::{env, fs};
@@ -26,12 +26,12 @@ fn waits(folder: &Path, name: &str) -> Vec<(Value, Vec<Value>)> {
 #[test]
 #[ignore = "needs a real capture and rocprofv3's folder for it"]
 fn waits_and_states_equal_rocprofv3s() {
-    let theirs = PathBuf::from(env::var("WAVELENS_ITS_FOLDER").unwrap());
+    let corpus = env::var("WAVELENS_CORPUS").unwrap();
+    let raw = format!("{corpus}/att/gfx950-wave_gemm_perf/input");
+    let theirs =
+        Path::new(&corpus).join("viewer/gfx950-wave_gemm_perf/ui_output_agent_32617_dispatch_3");
     let out = tempfile::tempdir().unwrap();
-    streams(
-        &mut wavelens(out.path(), &["att", &env::var("WAVELENS_RAW_TRACE").unwrap(), "-o", "."]),
-        0,
-    );
+    streams(&mut wavelens(out.path(), &["att", &raw, "-o", "."]), 0);
     let ours = out.path().join(theirs.file_name().unwrap());
     let (mut waves, mut states) = (0, 0);
     for entry in fs::read_dir(&theirs).unwrap() {
