@@ -102,7 +102,7 @@ impl Folder {
         progress: Progress<'_>,
     ) -> Result<Health, Error> {
         // These come first because a raw trace has them ahead of the waves that they overlap.
-        let mut health = self.replay_records(engine, sink)?;
+        let health = self.replay_records(engine, sink)?;
         let parts = &self.engines[&engine.number];
         let mut program = Program::new(library, engine.generation);
         let mut lines = HashMap::new();
