@@ -58,14 +58,18 @@ pub(crate) struct Counters {
     by_name: HashMap<String, usize>,
 }
 
+fn fold(name: &str) -> String {
+    name.to_ascii_uppercase().replace(' ', "_")
+}
+
 impl Counters {
     pub fn get(&self, name: &str) -> Option<&Counter> {
-        self.by_name.get(&name.to_ascii_uppercase()).map(|&at| &self.columns[at])
+        self.by_name.get(&fold(name)).map(|&at| &self.columns[at])
     }
 
     /// The position of the column `name`, which is added empty if it is new.
     pub fn position(&mut self, name: &str, pass: &Arc<str>) -> usize {
-        *self.by_name.entry(name.to_ascii_uppercase()).or_insert_with(|| {
+        *self.by_name.entry(fold(name)).or_insert_with(|| {
             self.columns.push(Counter { name: name.into(), pass: pass.clone(), values: vec![] });
             self.columns.len() - 1
         })
@@ -89,6 +93,8 @@ pub(crate) struct Table {
     pub kernel_names: Vec<String>,
     pub dispatches: Vec<Dispatch>,
     pub counters: Counters,
+    /// The first timestamp that was dropped because a spreadsheet had rounded it.
+    pub rounded_time: Option<String>,
     kernel_by_name: HashMap<String, usize>,
 }
 
@@ -125,7 +131,7 @@ impl Level {
     /// Levels are a feature of the SQ block. The other blocks' counters in a side file repeat the
     /// main table's, and are not worth their memory.
     pub fn keeps(counter: &str) -> bool {
-        ["SQ", "sq", "GRBM", "grbm"].iter().any(|block| counter.starts_with(block))
+        ["SQ", "GRBM"].iter().any(|block| fold(counter).starts_with(block))
     }
 }
 

@@ -78,7 +78,10 @@ impl Request {
             return Err(Error::NoMatch {
                 path: workload.path.clone(),
                 wanted: format!("panel, table or metric is called {block:?}"),
-                available: "--list-metrics lists them".into(),
+                available: match &catalogue.notes[..] {
+                    [unknown_gpu] if catalogue.has_only_times => unknown_gpu.message.clone(),
+                    _ => "--list-metrics lists them".into(),
+                },
             });
         }
         // A key stands for one row, however often its metric is listed.

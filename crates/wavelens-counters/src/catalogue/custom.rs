@@ -52,7 +52,7 @@ pub(crate) fn raw_counters(workload: &Workload) -> Vec<Metric> {
     names.extend(workload.levels.iter().map(|level| format!("{}_ACCUM", level.name)));
     names.sort_by_cached_key(|name| {
         let (counter, channel) = name.split_once('[').unwrap_or((name, ""));
-        (counter.to_owned(), channel.len(), channel.to_owned())
+        (counter.to_ascii_uppercase(), channel.len(), channel.to_owned())
     });
     names.dedup();
     let formulas = names.into_iter().map(|name| (name.clone(), Arc::new(Expr::Column(name))));

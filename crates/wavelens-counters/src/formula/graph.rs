@@ -109,7 +109,9 @@ impl<'w> Graph<'w> {
     pub fn clamps_under(&self, id: NodeId) -> Vec<NodeId> {
         let (mut reached, mut next) = (Vec::from_iter(self.has_clamp[id].then_some(id)), 0);
         while let Some(&id) = reached.get(next) {
-            for operand in self.nodes[id].operands() {
+            // A snap's second operand moves it by no more than rounding.
+            let counted = if matches!(self.nodes[id], Node::Map(Map::Snap, ..)) { 1 } else { 3 };
+            for operand in self.nodes[id].operands().take(counted) {
                 if self.has_clamp[operand] && !reached.contains(&operand) {
                     reached.push(operand);
                 }

@@ -64,6 +64,7 @@ struct Joiner {
 impl Joiner {
     fn add(&mut self, run: Run, occurrences: &mut Occurrences) {
         let kernels: Vec<_> = run.table.kernel_names.iter().map(|n| self.table.kernel(n)).collect();
+        self.table.rounded_time = self.table.rounded_time.take().or(run.table.rounded_time);
         let identity = if run.is_wide { Identity::by_order } else { Identity::recorded };
         let mut rows = Vec::new();
         for &dispatch in &run.table.dispatches {

@@ -54,7 +54,15 @@ impl LaunchColumns {
 
     /// The dispatch in `row`. Its kernel is added to `table`, but the dispatch is not.
     pub fn read(&self, row: Row<'_>, table: &mut Table) -> Result<Dispatch, CsvError> {
-        let time = |column: Option<Column>| column.map_or(Ok(None), |column| row.decimal(column));
+        let mut time = |column: Option<Column>| match column.map(|c| (c, row.decimal(c))) {
+            // The counters of such a file are still good.
+            Some((column, Err(error))) if row.is_rounded(column) => {
+                table.rounded_time.get_or_insert(error.to_string());
+                Ok(None)
+            }
+            Some((_, time)) => time,
+            None => Ok(None),
+        };
         let (start, end) = (time(self.start)?, time(self.end)?);
         let duration_ns = start.zip(end).map(|(start, end)| end.since(start));
         Ok(Dispatch {

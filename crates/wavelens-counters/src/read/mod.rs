@@ -136,10 +136,10 @@ fn read_config(beside: &Path, notes: &mut Vec<Note>) -> serde_json::Value {
 fn note_unusable_values(table: &Table, notes: &mut Vec<Note>) {
     let untimed = table.dispatches.iter().filter(|d| d.duration_ns.is_none()).count();
     if untimed > 0 {
-        let message = format!(
-            "timestamps are missing or run backwards in {}, which times and rates leave out",
-            counted(untimed, "dispatch")
-        );
+        let cause =
+            table.rounded_time.as_deref().unwrap_or("timestamps are missing or run backwards");
+        let message =
+            format!("times and rates leave out {}: {cause}", counted(untimed, "dispatch"));
         notes.push(Note::new("untimed_dispatches", message));
     }
     let active = table.counters.get("GRBM_GUI_ACTIVE").map_or(&[][..], |c| &c.values);

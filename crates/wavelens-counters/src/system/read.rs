@@ -1,5 +1,6 @@
 //! Reads `sysinfo.csv`, `roofline.csv` and rocprofv3's `agent_info.csv`.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use wavelens_core::Note;
@@ -59,18 +60,24 @@ impl System {
 pub(crate) fn read_agents(path: &Path) -> Result<Vec<(u32, System)>, CsvError> {
     let mut file = CsvFile::open(path, &["Node_Id"])?;
     let (node, kind) = (file.require(&["Node_Id"])?, file.require(&["Agent_Type"])?);
-    let columns: Vec<_> = AGENT_PROPERTIES.map(|(name, _)| (name, file.column(&[name]))).into();
+    file.require(&["Name"])?;
+    let columns = AGENT_PROPERTIES.map(|(name, _)| Some((name, file.column(&[name])?)));
     let mut systems = Vec::new();
     while let Some(row) = file.next_row()? {
-        let property = |wanted: &str| {
-            let column = columns.iter().find(|(name, _)| *name == wanted)?.1?;
-            let number = row.number(column).ok().flatten();
-            Some(number.map_or_else(|| row.text(column).into_owned(), |number| number.to_string()))
-        };
-        if row.bytes(kind).eq_ignore_ascii_case(b"GPU") {
-            let node = u32::try_from(row.integer(node)?).map_err(|_| row.error("bad Node_Id"))?;
-            systems.push((node, System::of_agent(property)));
+        if !row.bytes(kind).eq_ignore_ascii_case(b"GPU") {
+            continue;
         }
+        let mut properties = HashMap::new();
+        for &(name, column) in columns.iter().flatten() {
+            let value = match name.ends_with("name") {
+                true => Some(row.text(column).into_owned()),
+                false => row.number(column)?.map(|number| number.to_string()),
+            };
+            properties.insert(name, value);
+        }
+        let node =
+            u32::try_from(row.integer(node)?).map_err(|_| row.error("Node_Id is out of range"))?;
+        systems.push((node, System::of_agent(|name| properties.get(name)?.clone())));
     }
     Ok(systems)
 }
@@ -82,9 +89,10 @@ pub(crate) fn read_measured_peaks(path: &Path, notes: &mut Vec<Note>) -> Vec<(St
         let columns = named_columns(&file);
         let mut peaks = Vec::new();
         let Some(row) = file.next_row()? else { return Ok(peaks) };
-        for (column, name) in columns {
-            let peak = row.number(column)?.filter(|_| !name.eq_ignore_ascii_case("device"));
-            peaks.extend(peak.filter(|&peak| peak > 0.0).map(|peak| (name, peak)));
+        let is_peak =
+            |name: &str| ["bw", "ops"].iter().any(|kind| name.to_ascii_lowercase().contains(kind));
+        for (column, name) in columns.into_iter().filter(|(_, name)| is_peak(name)) {
+            peaks.extend(row.number(column)?.filter(|&peak| peak > 0.0).map(|peak| (name, peak)));
         }
         Ok(peaks)
     };

@@ -62,11 +62,12 @@ fn an_average_clamps_the_difference_of_the_sums() {
     let analysis = builtin(&workload, &Request::metrics(keys));
     let values = analysis.evaluate(&everything(&workload).rows);
     assert_eq!(keys.map(|key| values.get(key)), [Number(2.0), Number(2.0)]);
+    assert!(values.notes().iter().all(|note| !note.message.contains("- Avg")));
 }
 
 #[test]
 fn counters_are_found_under_the_names_that_other_versions_give_them() {
-    let workload = wide("Kernel_Name,TCC_HIT,tcc_miss_sum,TCC_EA_ATOMIC_sum\nk,3,1,7\n");
+    let workload = wide("Kernel_Name,TCC_HIT,Tcc Miss Sum,TCC_EA_ATOMIC_sum\nk,3,1,7\n");
     let keys = ["l2.hit_rate", "fabric.atomics"];
     let analysis = builtin(&workload, &Request::metrics(keys));
     let values = analysis.evaluate(&everything(&workload).rows);

@@ -175,6 +175,13 @@ fn a_gpu_that_counted_no_cycles_gives_a_note_and_not_a_stop() {
 }
 
 #[test]
+fn timestamps_that_a_spreadsheet_rounded_cost_only_the_times() {
+    let workload = wide("Kernel_Name,Start_Timestamp,End_Timestamp,A\nk,8.1097E+14,8.1097E+14,7\n");
+    assert_eq!((durations(&workload), each(&workload, "A")), (vec![None], vec![Some(7.0)]));
+    assert!(workload.notes[0].message.contains("pmc_perf.csv: line 2: Start_Timestamp is"));
+}
+
+#[test]
 fn many_rows_arrive_in_order() {
     let rows: String = (0..200).map(|row| format!("k,{row},{}\n", 2 * row)).collect();
     let workload = wide(&format!("Kernel_Name,A,B\n{rows}"));
@@ -196,6 +203,17 @@ fn faults_name_their_place() {
     assert!(
         error(&format!("{LONG}1,k,-4,0,1,A,1\n"))
             .ends_with("line 2: -4 is not a possible size or count")
+    );
+    let (rows, agents) = (
+        format!("{ROCPROFV3}1,Agent 2,7,k,A,1\n"),
+        AGENTS.replace(',', ";").replace("104", "1.040"),
+    );
+    let files = [("7_counter_collection.csv", &*rows), ("7_agent_info.csv", &*agents)];
+    assert!(
+        load_with(&files, &Specs::default())
+            .unwrap_err()
+            .to_string()
+            .contains("line 5: Cu_Count is")
     );
     assert!(error(LONG).contains("no kernel dispatch was recorded"));
 }

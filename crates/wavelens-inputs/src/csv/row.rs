@@ -56,6 +56,11 @@ impl<'a> Row<'a> {
         Ok(decimal.whole)
     }
 
+    /// Whether [`Self::decimal`] fails because a spreadsheet cut the cell to a few digits.
+    pub fn is_rounded(self, column: Column) -> bool {
+        number::decimal(self.bytes(column), self.file.separator) == Err(Fault::Rounded)
+    }
+
     /// About how many bytes the row takes in an uncompressed file.
     pub fn size(self) -> usize {
         self.file.record.size()

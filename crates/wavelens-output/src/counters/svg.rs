@@ -10,7 +10,7 @@ use crate::escape::markup;
 
 /// How every picture starts.
 pub const START: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" class="wavelens-roofline""#;
-const WIDTH: f64 = 900.0;
+const WIDTH: f64 = 920.0;
 const LEFT: f64 = 80.0;
 const RIGHT: f64 = 740.0;
 const TOP: f64 = 50.0;
@@ -164,7 +164,7 @@ impl Plot<'_> {
                 self.line(from, to, colour)?;
             }
         }
-        self.text((RIGHT + 8.0, at + 4.0), r##"fill="#666""##, "* marks a theoretical peak")
+        self.text((RIGHT + 8.0, at + 4.0), r##"fill="#666""##, "* theoretical peak")
     }
 
     /// A level line for each compute ceiling, from the steepest slope on.

@@ -57,15 +57,17 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<()> {
     }
     let analyses = subjects.iter().map(|s| plan.analysis(&s.workload, &s.catalogue, &s.selection));
     let analyses: Vec<Option<Analysis<'_>>> = analyses.collect::<Result<_>>()?;
-    let is_comparison = paths.len() > 1 && plan.shows_values;
-    let namesake = is_comparison.then(|| &*subjects[0].selection.kernels[0].name);
+    let namesake = plan.is_comparison.then(|| &*subjects[0].selection.kernels[0].name);
     let pairs = || subjects.iter().zip(&analyses);
     let findings =
         pairs().map(|(subject, analysis)| find(flags, &plan, subject, analysis.as_ref(), namesake));
     let findings: Vec<Findings<'_>> = findings.collect::<Result<_>>()?;
 
-    let baseline =
-        findings[0].values.as_ref().filter(|_| is_comparison).map(|v| (&subjects[0].workload, v));
+    let baseline = findings[0]
+        .values
+        .as_ref()
+        .filter(|_| plan.is_comparison)
+        .map(|v| (&subjects[0].workload, v));
     let report = |(at, ((subject, analysis), found))| {
         let report = report(flags, &plan, subject, analysis, found);
         match baseline {

@@ -29,6 +29,8 @@ pub struct Plan {
     pub shows_roofline: bool,
     /// Whether there are metrics over the whole selection.
     pub shows_values: bool,
+    /// Whether those metrics are set beside the first path's.
+    pub is_comparison: bool,
     /// Whether the metrics are ours to pick.
     picks_metrics: bool,
     has_parts: bool,
@@ -58,12 +60,14 @@ impl Plan {
             Format::Csv => false,
             _ => is_default || flags.all || names(&ROOFLINE_PANEL),
         };
+        let shows_values = !flags.list_stats && !has_parts && (is_default || names_metrics);
         Ok(Self {
             is_overview: is_default && is_for_people,
             shows_system: !flags.list_stats && (flags.all || names(&SYSTEM_PANEL)),
             shows_kernels: is_default || flags.all || flags.list_stats || names(&KERNEL_PANEL),
             shows_roofline: !flags.list_stats && (flags.roofline || has_roofline),
-            shows_values: !flags.list_stats && !has_parts && (is_default || names_metrics),
+            shows_values,
+            is_comparison: shows_values && flags.paths.len() + flags.flagged_paths.len() > 1,
             picks_metrics: is_for_people && !names_metrics,
             has_parts,
             request: Request {
@@ -97,15 +101,17 @@ impl Plan {
             )
         };
         let has_keys = catalogue.metrics.iter().any(|metric| metric.key.is_some());
-        let usual =
-            analyse(if self.has_parts && has_keys { &KEY_METRICS } else { &[SPEED_OF_LIGHT] })?;
+        let usual = analyse(match (self.has_parts && has_keys, self.is_comparison) {
+            (true, _) => &KEY_METRICS,
+            (false, true) => &[SPEED_OF_LIGHT, "kernel.time"],
+            (false, false) => &[SPEED_OF_LIGHT],
+        })?;
         let values = usual.evaluate(&selection.rows);
-        let known = values.readings().filter(|reading| reading.headline().number().is_some());
-        if known.count() >= FEWEST_VALUES {
+        let known = || values.readings().filter(|reading| reading.headline().number().is_some());
+        if known().count() >= FEWEST_VALUES {
             return Ok(Some(usual));
         }
-        let known = values.readings().filter(|reading| reading.headline().number().is_some());
-        let ids: Vec<String> = known.map(|reading| reading.metric.id.to_string()).collect();
+        let ids: Vec<String> = known().map(|reading| reading.metric.id.to_string()).collect();
         Ok(Some(analyse(&ids.iter().map(String::as_str).chain(["raw"]).collect::<Vec<_>>())?))
     }
 }
