@@ -18,7 +18,7 @@ use wavelens_core::{CodeObjectId, Cycles, Generation};
 use wavelens_sqtt::Slot;
 use wavelens_sqtt::write::{Happening, TraceWriter};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 const WORDS: u32 = 10_000_000;
 const SLOTS: u32 = 32;
 /// A whole number of address blocks, and of passes through the scopes.
@@ -59,14 +59,14 @@ fn cases() -> [Case; 3] {
             generation: Generation::Gfx9,
             tables: json!({"code": [], "sqtt_funcmap": rows}),
             word: |position, _| scope_word(position),
-            formats: &["text", "svg", "perfetto"],
+            formats: &["text", "perfetto"],
         },
         Case {
             name: "packed",
             generation: Generation::Gfx12,
             tables: json!({"code": [], "sqtt_funcmap": rows, "sqtt_funcmap_layout": [[1, 12, 4]]}),
             word: |position, time| scope_word(position) | (time - position * 37 % 100) >> 4 << 20,
-            formats: &["text", "svg", "perfetto"],
+            formats: &["text", "perfetto"],
         },
         Case {
             name: "addresses",

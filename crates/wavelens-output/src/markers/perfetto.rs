@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use serde_json::json;
 use wavelens_code::MarkerKind;
 use wavelens_core::{Cycles, Note, counted};
-use wavelens_sqtt::markers::{Filter, MarkerEvent, Markers, Profile, Step, WaveId};
+use wavelens_sqtt::Slot;
+use wavelens_sqtt::markers::{Filter, MarkedKernel, MarkerEvent, Markers, Profile, Step, WaveId};
 
 const FLUSH_BYTES: usize = 1 << 16;
 /// Perfetto's thread ids have 32 bits. Those from here on are simply counted up.
@@ -67,27 +68,25 @@ impl<'a> Timeline<'a> {
 
     /// Adds the waves of a dispatch that pass `filter`, and returns their sums.
     pub fn add(&mut self, markers: &mut Markers<'_>, filter: &Filter) -> io::Result<Profile> {
-        let first_tid = self.next_counted_tid;
-        let profile = self.write_names(markers, filter)?;
-        if profile.kernels.is_empty() {
-            return Ok(profile);
-        }
-        let own_mhz = self.given_mhz.or(markers.clock_mhz());
-        let mhz = self.first_mhz.get_or_insert(own_mhz).map(|first| own_mhz.unwrap_or(first));
-        self.unclocked += u64::from(mhz.and(own_mhz).is_none());
-
-        // Waves appear in the same order as they did for their names, and so get the same ids.
-        self.next_counted_tid = first_tid;
-        let mut tids = foldhash::HashMap::default();
-        markers.walk(filter, |event| match event.step {
-            Step::Appear => {
-                tids.insert(event.wave.slot, self.tid(event.wave));
-                Ok(())
+        let (title, own_mhz) = (markers.dispatch().title(), self.given_mhz.or(markers.clock_mhz()));
+        let first_mhz = self.first_mhz.unwrap_or(own_mhz);
+        let mhz = first_mhz.map(|first| own_mhz.unwrap_or(first));
+        let (mut kernels, mut tids) = (BTreeSet::new(), foldhash::HashMap::default());
+        let profile = markers.walk(filter, |event| {
+            if !matches!(event.step, Step::Appear) {
+                return self.write_step(event, tids[&event.wave.slot], mhz);
             }
-            _ => self.write_step(event, tids[&event.wave.slot], mhz),
+            if kernels.insert(event.kernel.number) {
+                self.name_process(event.kernel, &title)?;
+            }
+            tids.insert(event.wave.slot, self.name_thread(event.kernel, event.wave)?);
+            Ok(())
         })?;
-        let numbers = profile.kernels.iter().map(|kernel| u64::from(kernel.kernel.number));
-        self.first_free_pid += numbers.max().unwrap_or(0) + 1;
+        if let Some(&last) = kernels.last() {
+            self.first_free_pid += u64::from(last) + 1;
+            self.first_mhz = Some(first_mhz);
+            self.unclocked += u64::from(mhz.and(own_mhz).is_none());
+        }
         Ok(profile)
     }
 
@@ -111,11 +110,8 @@ impl<'a> Timeline<'a> {
         Ok((self.unclocked > 0).then(|| Note::new("markers_no_clock", text)))
     }
 
-    fn tid(&mut self, wave: WaveId) -> u64 {
-        spelled_tid(wave).unwrap_or_else(|| {
-            self.next_counted_tid += 1;
-            self.next_counted_tid
-        })
+    fn pid(&self, kernel: &MarkedKernel) -> u64 {
+        self.first_free_pid + u64::from(kernel.number)
     }
 
     fn begin_event(&mut self) -> io::Result<&mut Vec<u8>> {
@@ -130,33 +126,23 @@ impl<'a> Timeline<'a> {
         Ok(&mut self.buffer)
     }
 
-    fn write_names(&mut self, markers: &mut Markers<'_>, filter: &Filter) -> io::Result<Profile> {
-        let (title, mut named) = (markers.dispatch().title(), BTreeSet::new());
-        markers.walk(filter, |MarkerEvent { wave, kernel, step, .. }| {
-            if !matches!(step, Step::Appear) {
-                return Ok(());
-            }
-            let pid = self.first_free_pid + u64::from(kernel.number);
-            if named.insert(pid) {
-                let name = json!(format!(
-                    "{title}: {}",
-                    kernel.name.as_deref().unwrap_or("unknown kernel")
-                ));
-                let out = self.begin_event()?;
-                write!(
-                    out,
-                    r#"{{"ph":"M","name":"process_name","pid":{pid},"args":{{"name":{name}}}}}"#
-                )?;
-            }
-            let (tid, WaveId { engine, slot, instance }) = (self.tid(wave), wave);
-            let name = format_args!(
-                "SE{engine}/CU{}/SIMD{}/W{}#{instance}",
-                slot.cu, slot.simd, slot.index
-            );
-            let out = self.begin_event()?;
-            write!(out, r#"{{"ph":"M","name":"thread_name","pid":{pid},"tid":{tid},"#)?;
-            write!(out, r#""args":{{"name":"{name}"}}}}"#)
-        })
+    fn name_process(&mut self, kernel: &MarkedKernel, dispatch: &str) -> io::Result<()> {
+        let (pid, kernel) = (self.pid(kernel), kernel.name.as_deref().unwrap_or("unknown kernel"));
+        let (name, out) = (json!(format!("{dispatch}: {kernel}")), self.begin_event()?);
+        write!(out, r#"{{"ph":"M","name":"process_name","pid":{pid},"args":{{"name":{name}}}}}"#)
+    }
+
+    /// Returns the id that it gave the thread.
+    fn name_thread(&mut self, kernel: &MarkedKernel, wave: WaveId) -> io::Result<u64> {
+        let tid = spelled_tid(wave).unwrap_or_else(|| {
+            self.next_counted_tid += 1;
+            self.next_counted_tid
+        });
+        let WaveId { engine, slot: Slot { cu, simd, index }, instance } = wave;
+        let (pid, out) = (self.pid(kernel), self.begin_event()?);
+        write!(out, r#"{{"ph":"M","name":"thread_name","pid":{pid},"tid":{tid},"#)?;
+        write!(out, r#""args":{{"name":"SE{engine}/CU{cu}/SIMD{simd}/W{index}#{instance}"}}}}"#)?;
+        Ok(tid)
     }
 
     fn write_step(&mut self, event: MarkerEvent<'_>, tid: u64, mhz: Option<f64>) -> io::Result<()> {
@@ -169,7 +155,7 @@ impl<'a> Timeline<'a> {
             Step::Exit => (r#"{"ph":"E""#, None),
             Step::Appear | Step::Access(_) => return Ok(()),
         };
-        let pid = self.first_free_pid + u64::from(event.kernel.number);
+        let pid = self.pid(event.kernel);
         let out = self.begin_event()?;
         out.extend_from_slice(head.as_bytes());
         if let Some(name) = name {

@@ -52,7 +52,9 @@ pub fn find_dispatches(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Dispatch
             let mut elsewhere: Vec<_> =
                 decoded.iter().flatten().map(Folder::listing_path).collect();
             elsewhere.extend(loose.iter().filter(|_| captures.len() == 1).cloned());
+            let names = library.name_tables([]);
             library = code::library(prefix, true, &elsewhere, notes);
+            library.add_name_tables(names);
         }
         let library = Arc::new(library);
         for ((&(agent, number), engines), folder) in traces.iter().zip(decoded.drain(..)) {

@@ -44,7 +44,7 @@ impl Spread {
 #[derive(Default)]
 pub(super) struct Delays(HashMap<Domain, Spread>);
 
-#[inline]
+#[inline(always)]
 fn stamp_of(word: &Framed<'_>) -> Option<(Domain, Stamp)> {
     let Role::Header { stamp: Some(stamp), .. } = word.role else { return None };
     word.is_certain.then_some(((word.data.slot.cu, word.data.slot.simd, stamp.layout), stamp))
@@ -77,7 +77,7 @@ impl Delays {
     }
 
     /// The corrected time of `word`.
-    #[inline]
+    #[inline(always)]
     pub fn time_of(&self, word: &Framed<'_>) -> Cycles {
         let excess = stamp_of(word).and_then(|(domain, stamp)| {
             let spread = self.0.get(&domain)?;

@@ -112,7 +112,7 @@ impl Engine {
 }
 
 impl SlotState {
-    #[inline]
+    #[inline(always)]
     fn role_of<'a>(&mut self, data: ShaderData, kernels: &'a Kernels) -> Role<'a> {
         if data.flags & ShaderData::PRIVILEGED != 0 {
             return Role::TrapHandler;

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
@@ -13,7 +12,7 @@ pub(super) type Item = [i64; 3];
 
 const ITEM_BYTES: usize = size_of::<Item>();
 const RUN_ITEMS: usize = if cfg!(test) { 1000 } else { 1 << 18 };
-const READ_ITEMS: usize = 512;
+const READ_ITEMS: usize = if cfg!(test) { 64 } else { 1024 };
 const IN_MEMORY_BYTES: usize = 256 << 10;
 
 pub(super) struct Sorter {
@@ -69,44 +68,50 @@ impl Sorter {
     }
 }
 
+/// The part of a run that is still to be merged.
 struct RunReader {
     unread: Range<usize>,
-    bytes: Vec<u8>,
+    items: Vec<Item>,
     at: usize,
 }
 
 impl RunReader {
-    #[inline]
-    fn next(&mut self, file: &mut SpooledTempFile) -> io::Result<Option<Item>> {
-        if self.at == self.bytes.len() {
+    /// Its next items, of which there are none only at its end.
+    fn peek(&mut self, file: &mut SpooledTempFile) -> io::Result<&[Item]> {
+        if self.at == self.items.len() {
             let count = self.unread.len().min(READ_ITEMS);
-            self.bytes.resize(count * ITEM_BYTES, 0);
+            let mut bytes = vec![0; count * ITEM_BYTES];
             file.seek(SeekFrom::Start((self.unread.start * ITEM_BYTES) as u64))?;
-            file.read_exact(&mut self.bytes)?;
+            file.read_exact(&mut bytes)?;
+            let items = bytes.as_chunks().0.as_chunks().0.iter();
+            self.items = items.map(|numbers: &[_; 3]| numbers.map(i64::from_ne_bytes)).collect();
             (self.unread.start, self.at) = (self.unread.start + count, 0);
         }
-        let numbers = self.bytes[self.at..].as_chunks().0.first_chunk();
-        self.at += numbers.map_or(0, |_| ITEM_BYTES);
-        Ok(numbers.map(|numbers| numbers.map(i64::from_ne_bytes)))
+        Ok(&self.items[self.at..])
     }
 }
 
 impl Sorted {
     pub fn for_each(&mut self, mut take: impl FnMut(Item) -> io::Result<()>) -> io::Result<()> {
         let reader =
-            |run: &Range<usize>| RunReader { unread: run.clone(), bytes: Vec::new(), at: 0 };
+            |run: &Range<usize>| RunReader { unread: run.clone(), items: Vec::new(), at: 0 };
         let mut readers: Vec<_> = self.runs.iter().map(reader).collect();
         let mut heads = BinaryHeap::new();
         for (run, reader) in readers.iter_mut().enumerate() {
-            heads.extend(reader.next(&mut self.file)?.map(|item| Reverse((item, run))));
+            heads.extend(reader.peek(&mut self.file)?.first().map(|&item| Reverse((item, run))));
         }
-        while let Some(mut head) = heads.peek_mut() {
-            let Reverse((item, run)) = *head;
-            take(item)?;
-            match readers[run].next(&mut self.file)? {
-                Some(next) => *head = Reverse((next, run)),
-                None => _ = PeekMut::pop(head),
+        while let Some(Reverse((_, run))) = heads.pop() {
+            // Runs seldom overlap, so all that comes before the next run's head goes at once.
+            let reader = &mut readers[run];
+            let items = reader.peek(&mut self.file)?;
+            let due = heads.peek().map_or(items.len(), |Reverse((next, _))| {
+                items.partition_point(|item| item <= next)
+            });
+            for &item in &items[..due] {
+                take(item)?;
             }
+            reader.at += due;
+            heads.extend(reader.peek(&mut self.file)?.first().map(|&item| Reverse((item, run))));
         }
         Ok(())
     }

@@ -158,6 +158,14 @@ fn a_code_object_without_an_id_names_whatever_ran() {
 }
 
 #[test]
+fn a_listing_of_nothing_but_names_serves_a_raw_trace() {
+    let trace = Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &[(20, enter(1)), (60, EXIT)]);
+    let listing = json!({"code": [], "sqtt_funcmap": [[1, 1, "U", "outer"]]}).to_string();
+    let capture = Capture::new().file("in/code.json", listing).trace(0, 1, trace);
+    assert_eq!(capture.text("markers in --format folded"), format!("{PREFIX};outer 40\n"));
+}
+
+#[test]
 fn a_folder_without_an_index_is_read_in_numeric_order() {
     let file = |word| json!({"records": [[5, word, 0, 0, 0, 0]]}).to_string();
     let capture = Capture::new()
