@@ -11,11 +11,13 @@
 mod gpu;
 mod ids;
 mod note;
+mod pattern;
 mod spreadsheet;
 mod units;
 
 pub use gpu::{GPUS, Generation, Gpu, Limits};
 pub use ids::{CodeObjectId, Pc};
 pub use note::{Note, counted};
+pub use pattern::name_matches;
 pub use spreadsheet::spreadsheet_text;
 pub use units::{Cycles, Nanos};

@@ -57,10 +57,20 @@ pub struct KernelTotals {
     pub launched_waves: u64,
     /// The longest stretch on one engine from its first launch to its last retirement.
     pub cycles: Cycles,
+    /// That stretch on each engine that ran it.
+    pub engine_cycles: Vec<Cycles>,
     /// Whether all its waves retired within the trace. If not, it ran for longer than `cycles`.
     pub is_whole: bool,
     /// The registers of its first launch, if the trace has them.
     pub launch: Option<Launch>,
+}
+
+impl KernelTotals {
+    /// A kernel of which no launch has been seen.
+    pub fn unseen(name: KernelName) -> Self {
+        let (launched_waves, cycles, engine_cycles, launch) = Default::default();
+        Self { name, launched_waves, cycles, engine_cycles, is_whole: true, launch }
+    }
 }
 
 /// One engine's share of a dispatch.
@@ -246,16 +256,10 @@ fn join_kernels(dispatch: &Dispatch, engines: &[(Tally, Health)]) -> Vec<KernelT
             if !is_whole && health.losses.count == 0 {
                 activity.include((tally.latest, tally.latest));
             }
-            let unseen = KernelTotals {
-                name: name.clone(),
-                launched_waves: 0,
-                cycles: Cycles(0),
-                is_whole: true,
-                launch: None,
-            };
-            let kernel = kernels.entry(name).or_insert(unseen);
+            let kernel = kernels.entry(name.clone()).or_insert(KernelTotals::unseen(name));
             kernel.launched_waves += activity.launched_waves;
             kernel.is_whole &= is_whole;
+            kernel.engine_cycles.extend(activity.span.map(|(first, last)| last - first));
             kernel.launch = kernel.launch.or(activity.launch);
             kernel.cycles = activity
                 .span

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use wavelens_code::{CodeObject, Inspection, LaunchHints, Symbol, demangle, object_id_in_name};
+use wavelens_core::name_matches;
 use wavelens_output::isa::{write_csv, write_json, write_text};
 
 use crate::console::Console;
@@ -15,7 +16,7 @@ pub struct Args {
     /// An AMDGPU code object: .hsaco, .co, or the .out that rocprofv3 saves
     file: PathBuf,
 
-    /// Only functions whose name holds this text
+    /// Only functions whose name holds this text; * stands for anything
     #[arg(short, long, value_name = "PATTERN")]
     kernel: Option<String>,
 
@@ -87,7 +88,7 @@ impl Args {
         let has_names = object.symbols().iter().any(|symbol| symbol.name.is_some());
         let pattern = self.kernel.as_deref().unwrap_or_default();
         let is_wanted = |symbol: &&Symbol| match &symbol.name {
-            Some(name) => name.contains(pattern) || demangle(name).contains(pattern),
+            Some(name) => name_matches(pattern, name) || name_matches(pattern, &demangle(name)),
             None => !has_names,
         };
         let symbols: Vec<_> = object.symbols().iter().filter(is_wanted).collect();

@@ -1,0 +1,147 @@
+//! All that is known of one kernel.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use wavelens_code::{Demand, Occupancy};
+use wavelens_core::{Gpu, Nanos};
+use wavelens_counters::{Durations, KernelRoofline, Launch};
+use wavelens_samples::Counts;
+
+use crate::{Profile, Trace};
+
+/// What a kernel needs from the hardware, from its code object or from a record of its launch.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Code {
+    /// The code object's metadata.
+    pub resources: Option<wavelens_code::Kernel>,
+    /// What a workgroup takes.
+    pub demand: Option<Demand>,
+    /// The occupancy that this allows.
+    pub occupancy: Option<Occupancy>,
+    /// Whether a launch was seen. If not, the workgroup size is assumed and LDS may be larger.
+    pub is_launch_known: bool,
+}
+
+/// Metrics by their catalogue keys. One that was not collected is absent.
+pub type Metrics = BTreeMap<String, f64>;
+
+/// What hardware counters say of a kernel.
+#[derive(Clone, Debug, Default)]
+pub struct Counters {
+    /// Its workload, as an index into [`Study::counters`](crate::Study::counters).
+    pub workload: usize,
+    /// Its number in that workload's kernel table.
+    pub kernel_id: usize,
+    /// Its dispatches.
+    pub dispatches: usize,
+    /// How long they ran.
+    pub durations: Option<Durations>,
+    /// Its share of the workload's kernel time.
+    pub time_pct: Option<f64>,
+    /// The launch of its longest dispatch.
+    pub launch: Launch,
+    /// The GPU's compute units.
+    pub compute_units: Option<f64>,
+    /// The headline value of every metric, per dispatch.
+    pub metrics: Metrics,
+    /// By level of memory, the share of its peak bandwidth that is used and whether that peak was
+    /// measured.
+    pub bandwidth_pct: BTreeMap<String, (f64, bool)>,
+    /// The requests of the busiest L2 channel over those of the mean one.
+    pub channel_imbalance: Option<f64>,
+    /// Its place on the roofline.
+    pub roofline: Option<KernelRoofline>,
+}
+
+impl Counters {
+    /// The metric with this key.
+    pub fn get(&self, key: &str) -> Option<f64> {
+        self.metrics.get(key).copied()
+    }
+}
+
+/// What PC samples say of a kernel.
+#[derive(Clone, Debug, Default)]
+pub struct Samples {
+    /// Its sampled instructions.
+    pub profile: Profile,
+    /// Their totals.
+    pub counts: Counts,
+    /// Its share of all samples.
+    pub sample_pct: f64,
+    /// Lanes of a wave.
+    pub wave_size: Option<u32>,
+}
+
+/// What a timeline says of a kernel.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Timing {
+    /// Its calls.
+    pub calls: u64,
+    /// Their durations together.
+    #[serde(rename = "total_ns")]
+    pub total: Nanos,
+    /// The longest.
+    #[serde(rename = "max_ns")]
+    pub max: Nanos,
+    /// Its share of all kernel time.
+    pub time_pct: f64,
+}
+
+/// One kernel, joined by name over every source.
+#[derive(Clone, Debug, Default)]
+pub struct Kernel {
+    /// Its demangled name, or its place if it has no name.
+    pub name: String,
+    /// Its mangled name.
+    pub symbol: Option<String>,
+    /// The GPU that it ran on or was built for.
+    pub gpu: Option<&'static Gpu>,
+    /// Its resources.
+    pub code: Option<Code>,
+    /// Its thread traces, all dispatches together.
+    pub trace: Option<Trace>,
+    /// Its counters.
+    pub counters: Option<Counters>,
+    /// Its PC samples.
+    pub samples: Option<Samples>,
+    /// Its time in the timeline.
+    pub timing: Option<Timing>,
+}
+
+impl Kernel {
+    /// Its instructions' costs: from its trace if that has any, else from its samples.
+    pub fn profile(&self) -> Option<&Profile> {
+        let traced = self
+            .trace
+            .as_ref()
+            .map(|trace| &trace.profile)
+            .filter(|profile| !profile.lines.is_empty());
+        traced.or(self.samples.as_ref().map(|samples| &samples.profile))
+    }
+
+    /// Its share of the GPU's kernel time, from the source that knows best.
+    pub fn time_pct(&self) -> Option<f64> {
+        let counted = || self.counters.as_ref()?.time_pct;
+        let sampled = || Some(self.samples.as_ref()?.sample_pct);
+        self.timing.map(|timing| timing.time_pct).or_else(counted).or_else(sampled)
+    }
+
+    /// The mean duration of a dispatch, in nanoseconds.
+    pub fn mean_ns(&self) -> Option<f64> {
+        let timed = self.timing.map(|timing| timing.total.0 as f64 / timing.calls.max(1) as f64);
+        timed.or_else(|| Some(self.counters.as_ref()?.durations.as_ref()?.mean_ns))
+    }
+
+    /// The mean number of waves on a SIMD, as measured.
+    pub fn waves_per_simd(&self) -> Option<f64> {
+        const SIMDS_PER_CU: f64 = 4.0;
+        let counted = || {
+            let counters = self.counters.as_ref()?;
+            Some(counters.get("wave.occupancy")? / counters.compute_units? / SIMDS_PER_CU)
+        };
+        let sampled = || Some(self.samples.as_ref()?.counts.waves.get()? / SIMDS_PER_CU);
+        self.trace.as_ref().and_then(Trace::waves_per_simd).or_else(counted).or_else(sampled)
+    }
+}

@@ -1,0 +1,37 @@
+//! Says why a kernel is slow.
+//!
+//! A [`Study`] reads whatever some paths hold and joins it by [`Kernel`]. Thread traces and PC
+//! samples both become a [`Profile`]: the cost of each instruction and loop. [`Assessment`] applies
+//! the rules to a kernel.
+//!
+//! ```
+//! use wavelens_insight::{Assessment, Options, Study, Verdict};
+//!
+//! let folder = tempfile::tempdir()?;
+//! std::fs::write(
+//!     folder.path().join("pc_sampling_host_trap.csv"),
+//!     "Dispatch_Id,Instruction,Instruction_Comment\n".to_owned()
+//!         + &"1,s_waitcnt vmcnt(0),copy.hip:7\n".repeat(200),
+//! )?;
+//! let study = Study::read(&[folder.path().to_owned()], &Options::default())?;
+//! let assessment = Assessment::of(&study.kernels[0]);
+//! assert_eq!(assessment.verdict, Verdict::LatencyBound);
+//! assert_eq!(assessment.findings[0].rule, "global-wait");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod instruction;
+mod kernel;
+mod profile;
+mod rules;
+mod study;
+mod trace;
+
+pub use error::Error;
+pub use instruction::Kind;
+pub use kernel::{Code, Counters, Kernel, Metrics, Samples, Timing};
+pub use profile::{Basis, Blame, Group, Grouping, Line, Loop, MemoryLatency, Profile, Traced};
+pub use rules::{Assessment, Evidence, Finding, NotEvaluated, Place, RULE_IDS, Verdict};
+pub use study::{Counted, Options, Study, Timeline, TracedDispatch};
+pub use trace::{Cause, Distribution, Trace};

@@ -1,0 +1,62 @@
+//! A profile from PC samples.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use wavelens_core::Pc;
+
+use super::{Basis, Line, Loop, Profile};
+use crate::Kind;
+
+impl Profile {
+    pub(crate) fn of_samples(kernel: &wavelens_samples::Kernel) -> Self {
+        let function: Arc<str> = kernel.name.clone().unwrap_or_default();
+        let lines = kernel.instructions.iter().map(|instruction| Line {
+            pc: instruction.pc,
+            text: Arc::clone(&instruction.text),
+            source: instruction.source.clone(),
+            function: Arc::clone(&function),
+            kind: Kind::of(&instruction.text),
+            cost: instruction.counts.samples as f64,
+            sampled: instruction.counts.clone(),
+            ..Line::default()
+        });
+        let lines: Vec<_> = lines.collect();
+        Self {
+            basis: Basis::Samples,
+            whole: kernel.counts.samples as f64,
+            loops: loops_by_layout(&lines),
+            lines,
+        }
+    }
+}
+
+fn backward_target(line: &Line) -> Option<Pc> {
+    let (pc, text, source) = (line.pc?, line.text.to_string(), line.source.clone());
+    // Compilers close loops with conditional branches, and lay blocks out with plain ones.
+    let is_conditional = text.starts_with("s_cbranch");
+    wavelens_code::Line { pc, size: 4, text, source }
+        .branch_target()
+        .filter(|&target| is_conditional && target <= pc)
+}
+
+/// Samples do not show the flow, so a loop is the code from a backward branch's target to it.
+fn loops_by_layout(lines: &[Line]) -> Vec<Loop> {
+    let closings =
+        lines.iter().enumerate().filter_map(|(at, line)| Some((backward_target(line)?, at)));
+    let (mut loops, mut open) = (Vec::new(), Vec::new());
+    for (target, closing) in closings.collect::<BTreeMap<_, _>>() {
+        let first = lines[..closing].partition_point(|line| line.pc < Some(target));
+        open.retain(|&outer_end| outer_end >= closing);
+        open.push(closing);
+        let found = Loop::new(
+            (first..=closing).collect(),
+            open.len() as u32,
+            closing,
+            lines,
+            Basis::Samples,
+        );
+        loops.extend(Some(found).filter(|found| found.time > 0.0));
+    }
+    loops
+}

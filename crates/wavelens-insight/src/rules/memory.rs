@@ -1,0 +1,198 @@
+//! Rules about global memory and its caches.
+
+use wavelens_samples::StallReason;
+
+use super::subject::{Subject, when};
+use super::waits::sampled_stall;
+use super::{Finding, Outcome, Verdict, either, gain, need};
+use crate::instruction::bytes_per_lane;
+use crate::{Cause, Kind, Line, Trace};
+
+const BACKPRESSURE_PCT: f64 = 10.0;
+const PIPE_FULL_SAMPLE_PCT: f64 = 20.0;
+const WIDEST_ACCESS: f64 = 16.0;
+/// Fewer narrow accesses in a wave leave nothing to combine.
+const FEWEST_NARROW_ACCESSES: f64 = 8.0;
+const MEMORY_TIME_PCT: f64 = 10.0;
+const COALESCING_PCT: f64 = 50.0;
+const SMALL_READS_PCT: f64 = 15.0;
+/// Below this use, a unit is not what the kernel waits for.
+const IN_USE_PCT: f64 = 30.0;
+const L2_HIT_PCT: f64 = 50.0;
+const L1_HIT_PCT: f64 = 70.0;
+const STREAMING_HIT_PCT: f64 = 5.0;
+const CHANNEL_RATIO: f64 = 2.0;
+/// With fewer requests, channels differ by chance.
+const FEWEST_L2_REQUESTS: f64 = 1e5;
+const STALL_PCT: f64 = 10.0;
+
+pub(super) fn backpressure(subject: &Subject<'_>) -> Outcome {
+    const ADVICE: &str = "Spread the accesses among other work, or make fewer and wider ones. Deeper prefetch will not help.";
+    let traced = subject.trace().map(|trace| {
+        let (profile, pct) = (&trace.profile, trace.exposed_pct(&[Cause::MemoryIssue]));
+        let worst = profile.worst(|line| when(line.kind == Kind::VectorMemory, line.cost))?;
+        let stall = profile.lines[worst].traced.totals.stall.0 as f64 / profile.lines[worst].hits();
+        (pct > BACKPRESSURE_PCT && trace.stall_pct(&[Cause::MemoryIssue]) > BACKPRESSURE_PCT).then(|| {
+            let message = format!("Memory instructions that cannot issue expose {pct:.0}% of the time. This one stalls {stall:.0} cycles.");
+            Finding::new(message, ADVICE)
+                .at(profile, worst)
+                .seen("trace", "exposed in memory issue", (pct, "% of resident cycles"), BACKPRESSURE_PCT)
+                .gaining(gain::held(trace, &[Cause::MemoryIssue]))
+        })
+    });
+    let count = |line: &Line| {
+        when(line.kind == Kind::VectorMemory, line.stalled_for(&[StallReason::ArbiterWinExStall]))
+    };
+    either([
+        traced,
+        subject.stochastic().map(|samples| {
+            sampled_stall(samples, count, PIPE_FULL_SAMPLE_PCT, "find the memory pipe full", ADVICE)
+        }),
+    ])
+}
+
+fn narrow(trace: &Trace, kind: Kind, causes: &[Cause], what: &str) -> Option<Finding> {
+    let profile = &trace.profile;
+    let bytes = |line: &Line| {
+        bytes_per_lane(&line.text)
+            .filter(|_| line.kind == kind && !line.text.starts_with("scratch_"))
+            .map(f64::from)
+    };
+    let is_narrow = |line: &Line| bytes(line).is_some_and(|bytes| bytes < WIDEST_ACCESS);
+    let accesses = profile.sum(|line| when(bytes(line).is_some(), line.hits()));
+    let narrow = profile.sum(|line| when(is_narrow(line), line.hits()));
+    let time_pct = trace.exposed_pct(causes) + trace.percent(trace.busy_cycles(kind));
+    let applies = 2.0 * narrow > accesses
+        && narrow >= FEWEST_NARROW_ACCESSES * trace.waves() as f64
+        && time_pct > MEMORY_TIME_PCT;
+    let worst = profile.worst(|line| {
+        when(applies && is_narrow(line), line.hits() + line.cost + line.traced.blamed_cycles)
+    })?;
+    let mean = profile.sum(|line| bytes(line).unwrap_or(0.0) * line.hits()) / accesses;
+    let message = format!(
+        "{what} accesses move {mean:.0} bytes a lane on average, of 16 possible, and take {:.0}% of the time.",
+        time_pct.min(100.0)
+    );
+    let finding =
+        Finding::new(message, "Access 16 aligned bytes a lane, with a vector type such as float4.")
+            .at(profile, worst)
+            .seen("trace", "mean access", (mean, "bytes per lane"), WIDEST_ACCESS);
+    Some(finding.gaining(gain::less_work(time_pct.min(100.0) * (1.0 - mean / WIDEST_ACCESS))))
+}
+
+pub(super) fn narrow_access(subject: &Subject<'_>) -> Outcome {
+    let trace = subject.trace()?;
+    // Wider accesses shorten the issue; the latency of the last one stays.
+    let global = narrow(trace, Kind::VectorMemory, &[Cause::MemoryIssue], "Global");
+    let lds = narrow(trace, Kind::Lds, &[Cause::LdsIssue], "LDS");
+    Ok([global, lds]
+        .into_iter()
+        .flatten()
+        .reduce(|a, b| if a.max_speedup >= b.max_speedup { a } else { b }))
+}
+
+pub(super) fn uncoalesced(subject: &Subject<'_>) -> Outcome {
+    const ADVICE: &str = "Let neighbouring lanes take neighbouring addresses, 16 bytes each.";
+    let by_lanes = || {
+        let (coalescing, busy) =
+            (subject.metric("l1.coalescing")?, subject.metric("ta.utilization")?);
+        Ok((coalescing < COALESCING_PCT && busy > IN_USE_PCT && subject.verdict == Verdict::LatencyBound).then(|| {
+            let message = format!("Accesses coalesce to {coalescing:.0}% (the floor is 25%) and keep the address unit {busy:.0}% busy.");
+            Finding::new(message, ADVICE)
+                .seen("counters", "coalescing", (coalescing, "%"), COALESCING_PCT)
+                .gaining(gain::less_work(busy.min(100.0) * (1.0 - coalescing / 100.0)))
+        }))
+    };
+    let by_sectors = || {
+        let pct = 100.0 * subject.metric("fabric.reads_32b")? / subject.metric("fabric.reads")?;
+        Ok((pct > SMALL_READS_PCT && subject.verdict != Verdict::ComputeBound).then(|| {
+            Finding::new(format!("{pct:.0}% of the reads from memory fetch only 32 bytes."), ADVICE)
+                .seen("counters", "32-byte reads", (pct, "%"), SMALL_READS_PCT)
+        }))
+    };
+    either([by_lanes(), by_sectors()])
+}
+
+pub(super) fn cache_miss(subject: &Subject<'_>) -> Outcome {
+    const ADVICE: &str =
+        "If data is read again, tile for the cache and keep workgroups that share it on one die.";
+    let level = |key, cache: &str, below: &str, threshold: f64| {
+        let hits = subject.metric(key)?;
+        let (traffic, _) = *need(subject.counters()?.bandwidth_pct.get(below))?;
+        // A stream hits only within a line, and is as good as it can be.
+        let is_streaming = subject.metric("l2.hit_rate")? < STREAMING_HIT_PCT;
+        Ok((hits < threshold && !is_streaming && traffic > IN_USE_PCT && subject.verdict != Verdict::ComputeBound).then(|| {
+            let message = format!("{cache} hits {hits:.0}% of its requests, and the misses keep {below} at {traffic:.0}% of its peak.");
+            Finding::new(message, ADVICE).seen("counters", "hit rate", (hits, "%"), threshold)
+        }))
+    };
+    either([
+        level("l2.hit_rate", "L2", "HBM", L2_HIT_PCT),
+        level("l1.hit_rate", "L1", "L2", L1_HIT_PCT),
+    ])
+}
+
+pub(super) fn channel_hotspot(subject: &Subject<'_>) -> Outcome {
+    let ratio = need(subject.counters()?.channel_imbalance)?;
+    let applies = ratio > CHANNEL_RATIO
+        && subject.metric("l2.requests")? > FEWEST_L2_REQUESTS
+        && subject.verdict != Verdict::ComputeBound;
+    Ok(applies.then(|| {
+        let message =
+            format!("The busiest L2 channel gets {ratio:.1} times the requests of the mean one.");
+        Finding::new(
+            message,
+            "Pad strides that are multiples of 512 bytes, or remap workgroups to tiles.",
+        )
+        .seen("counters", "busiest channel over the mean", (ratio, "ratio"), CHANNEL_RATIO)
+        .gaining(gain::parallelism(subject, ratio))
+    }))
+}
+
+pub(super) fn memory_stall(subject: &Subject<'_>) -> Outcome {
+    /// Deepest first: the metric, the sentence around its value, and the advice.
+    const SIGNS: [(&str, &str, &str); 6] = [
+        (
+            "fabric.remote_read_share",
+            "of the reads past L2 go to another device or the host",
+            "Keep the data in this GPU's memory.",
+        ),
+        (
+            "fabric.atomic_share",
+            "of the writes past L2 are atomics",
+            "Reduce within the workgroup before the atomic.",
+        ),
+        (
+            "fabric.write_starvation",
+            "of its time, L2 cannot pass writes on to memory",
+            "Write less, or in whole cache lines.",
+        ),
+        (
+            "l1.stall_on_l2_request",
+            "of its time, L1 cannot send requests to L2",
+            "Make fewer, wider accesses, or reuse data in LDS.",
+        ),
+        (
+            "l1.read_tag_stall",
+            "of its time, L1 stalls on tag conflicts of reads",
+            "Pad strides that are powers of two.",
+        ),
+        (
+            "l1.write_tag_stall",
+            "of its time, L1 stalls on tag conflicts of writes",
+            "Pad strides that are powers of two.",
+        ),
+    ];
+    let is_relevant = subject.verdict != Verdict::ComputeBound
+        && subject.metric("l2.requests")? > FEWEST_L2_REQUESTS;
+    either(SIGNS.map(|(key, what, advice)| {
+        let pct = subject.metric(key)?;
+        let message = if what.starts_with("of its") {
+            format!("For {pct:.0}% {what}.")
+        } else {
+            format!("{pct:.0}% {what}.")
+        };
+        Ok((is_relevant && pct > STALL_PCT)
+            .then(|| Finding::new(message, advice).seen("counters", key, (pct, "%"), STALL_PCT)))
+    }))
+}

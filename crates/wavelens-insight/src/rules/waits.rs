@@ -1,0 +1,305 @@
+//! Rules about waits and barriers.
+
+use wavelens_samples::StallReason;
+
+use super::subject::{Subject, when};
+use super::{Finding, Outcome, either, gain};
+use crate::instruction::vector_registers;
+use crate::{Cause, Kind, Line, Profile, Samples, Trace};
+
+/// Shares of all stall cycles detect a cause; its exposed cycles rank it.
+const GLOBAL_STALL_PCT: f64 = 10.0;
+const LDS_STALL_PCT: f64 = 15.0;
+const BARRIER_STALL_PCT: f64 = 5.0;
+const WAIT_SAMPLE_PCT: f64 = 40.0;
+const BARRIER_SAMPLE_PCT: f64 = 20.0;
+/// A load is not needed yet if this many instructions after the wait leave its result alone.
+const UNNEEDED_FOR: usize = 16;
+const FEWEST_SERIAL_LOADS: usize = 3;
+
+/// The exposed cycles of `wait` that instructions of this kind are to blame for.
+fn blamed_on(profile: &Profile, wait: &Line, kind: Kind) -> f64 {
+    wait.traced
+        .waited_for
+        .iter()
+        .map(|blame| when(profile.lines[blame.line].kind == kind, blame.exposed_cycles))
+        .sum()
+}
+
+/// The finding for the waits on instructions of one `kind`, placed at the worst of them.
+fn traced_wait(
+    trace: &Trace,
+    (kind, cause): (Kind, Cause),
+    threshold: f64,
+    what: &str,
+    advice: &str,
+) -> Option<Finding> {
+    let profile = &trace.profile;
+    let stalled = |line: &Line| {
+        line.traced
+            .waited_for
+            .iter()
+            .map(|b| when(profile.lines[b.line].kind == kind, b.stall_cycles))
+            .sum()
+    };
+    let stall_pct =
+        100.0 * profile.sum(stalled) / trace.stalled_by_cause.iter().sum::<f64>().max(1.0);
+    let worst =
+        profile.worst(|line| blamed_on(profile, line, kind)).filter(|_| stall_pct > threshold)?;
+    let blame = profile.lines[worst]
+        .traced
+        .waited_for
+        .iter()
+        .find(|blame| profile.lines[blame.line].kind == kind)?;
+    let exposed = profile.sum(|line| blamed_on(profile, line, kind));
+    let (pct, own_pct) =
+        (trace.percent(exposed), trace.percent(blamed_on(profile, &profile.lines[worst], kind)));
+    let (lead, stall) = (blame.lead_cycles / blame.waits, blame.stall_cycles / blame.waits);
+    let message = format!(
+        "Waits for {what} expose {pct:.0}% of the time. This one ({own_pct:.0}%) lasts {stall:.0} cycles, for {}, issued {lead:.0} cycles before it.",
+        profile.mention(blame.line),
+    );
+    // Waits for several kinds count with the part that is blamed on this one.
+    let held = trace.held_by_cause[cause as usize]
+        + (exposed - trace.exposed_by_cause[cause as usize]).max(0.0);
+    let finding = Finding::new(message, advice)
+        .at(profile, worst)
+        .seen("trace", "stalls in these waits", (stall_pct, "% of stall cycles"), threshold)
+        .seen("trace", "exposed in these waits", (pct, "% of resident cycles"), None)
+        .seen("trace", "from the access to the wait", (lead, "cycles"), None);
+    Some(finding.gaining(gain::exposed(trace, held)))
+}
+
+/// The finding for the samples that `count` counts, if they are more than `threshold` of the stalled.
+pub(super) fn sampled_stall(
+    samples: &Samples,
+    count: impl Fn(&Line) -> f64,
+    threshold: f64,
+    what: &str,
+    advice: &str,
+) -> Option<Finding> {
+    let profile = &samples.profile;
+    let (whole, of) = samples
+        .counts
+        .stalled()
+        .map_or((profile.whole, "samples"), |stalled| (stalled as f64, "stalled samples"));
+    let share = profile.sum(&count) / whole.max(1.0);
+    let worst = profile.worst(&count).filter(|_| 100.0 * share > threshold)?;
+    let margin = 200.0 * (share * (1.0 - share) / whole).sqrt();
+    let finding =
+        Finding::new(format!("{:.0}% ± {margin:.0} of the {of} {what}.", 100.0 * share), advice)
+            .at(profile, worst)
+            .seen("samples", "samples with this cause", (100.0 * share, "%"), threshold);
+    Some(finding.gaining(gain::sampled(samples, count)))
+}
+
+/// The samples of `line` that stalled for `reason`; host-trap samples tell only by their place.
+fn sampled_at(line: &Line, kind: Kind, reason: StallReason) -> f64 {
+    when(
+        line.kind == kind,
+        if line.sampled.stochastic() > 0 { line.stalled_for(&[reason]) } else { line.cost },
+    )
+}
+
+fn waits_on_vector_memory(line: &Line) -> bool {
+    ["vmcnt", "vscnt", "loadcnt", "storecnt", "samplecnt"]
+        .iter()
+        .any(|counter| line.text.contains(counter))
+}
+
+pub(super) fn global_wait(subject: &Subject<'_>) -> Outcome {
+    const ADVICE: &str =
+        "Issue the loads earlier: prefetch the next tile, or add a pipeline stage.";
+    let causes = (Kind::VectorMemory, Cause::GlobalWait);
+    let count = |line: &Line| {
+        when(waits_on_vector_memory(line), sampled_at(line, Kind::Wait, StallReason::Waitcnt))
+    };
+    let traced = subject.trace().map(|trace| {
+        let finding = traced_wait(trace, causes, GLOBAL_STALL_PCT, "global memory", ADVICE)?;
+        let is_looped = finding.place.within_loop.is_some();
+        let unlooped = "Issue all loads before the first use, and give each wave more of them.";
+        Some(if is_looped { finding } else { Finding { advice: unlooped.into(), ..finding } })
+    });
+    either([
+        traced,
+        subject.samples().map(|samples| {
+            sampled_stall(samples, count, WAIT_SAMPLE_PCT, "wait for global memory", ADVICE)
+        }),
+    ])
+}
+
+pub(super) fn lds_wait(subject: &Subject<'_>) -> Outcome {
+    const ADVICE: &str =
+        "Read LDS a step ahead of its use, and put other work between a write and its read.";
+    let traced = subject.trace().map(|trace| {
+        let lds = traced_wait(trace, (Kind::Lds, Cause::LdsWait), LDS_STALL_PCT, "LDS", ADVICE);
+        let advice = "Preload the kernel's arguments, and fetch scalars once, ahead of their use.";
+        let scalar = traced_wait(
+            trace,
+            (Kind::ScalarMemory, Cause::ScalarWait),
+            LDS_STALL_PCT,
+            "scalar loads",
+            advice,
+        );
+        [lds, scalar]
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| if a.max_speedup >= b.max_speedup { a } else { b })
+    });
+    let count = |line: &Line| {
+        when(!waits_on_vector_memory(line), sampled_at(line, Kind::Wait, StallReason::Waitcnt))
+    };
+    let sampled = |samples| {
+        sampled_stall(samples, count, WAIT_SAMPLE_PCT, "wait for LDS or scalar loads", ADVICE)
+    };
+    either([traced, subject.samples().map(sampled)])
+}
+
+/// The vector load that `wait` drains to 0 for, and how many operations it drains on average.
+fn drained_load(profile: &Profile, wait: &Line) -> Option<(usize, f64)> {
+    let is_zero = wait.text.contains("vmcnt(0)") || &*wait.text == "s_wait_loadcnt 0x0";
+    let is_load = |line: &Line| line.kind == Kind::VectorMemory && line.mnemonic().contains("load");
+    let blame = wait
+        .traced
+        .waited_for
+        .first()
+        .filter(|blame| is_zero && is_load(&profile.lines[blame.line]))?;
+    Some((blame.line, blame.operations / blame.waits))
+}
+
+/// Whether the instructions after the wait at `at` leave the registers of `load` alone.
+fn is_unneeded(profile: &Profile, at: usize, load: &Line) -> bool {
+    let Some((file, loaded)) =
+        vector_registers(&load.text).next().filter(|_| !load.text.contains("lds"))
+    else {
+        return false;
+    };
+    let touches = |line: &Line| {
+        vector_registers(&line.text).any(|(other, used)| {
+            other == file && used.start() <= loaded.end() && loaded.start() <= used.end()
+        })
+    };
+    let following = profile.lines[at + 1..]
+        .iter()
+        .take_while(|line| !matches!(line.kind, Kind::Branch | Kind::Barrier) && !touches(line));
+    following.take(UNNEEDED_FOR).count() == UNNEEDED_FOR
+}
+
+pub(super) fn full_drain(subject: &Subject<'_>) -> Outcome {
+    let trace = subject.trace()?;
+    let profile = &trace.profile;
+    let drains: Vec<_> = profile
+        .lines
+        .iter()
+        .enumerate()
+        .filter_map(|(at, line)| Some((at, drained_load(profile, line)?)))
+        .collect();
+    let report = |waits: Vec<usize>, message: &dyn Fn(usize, f64) -> String, advice: &str| {
+        let cycles: f64 = waits.iter().map(|&at| profile.lines[at].cost).sum();
+        let worst = *waits
+            .iter()
+            .rev()
+            .max_by(|a, b| profile.lines[**a].cost.total_cmp(&profile.lines[**b].cost))?;
+        let finding =
+            Finding::new(message(waits.len(), trace.percent(cycles)), advice).at(profile, worst);
+        let finding = finding.seen(
+            "trace",
+            "exposed in these waits",
+            (trace.percent(cycles), "% of resident cycles"),
+            None,
+        );
+        Some(finding.gaining(gain::exposed(trace, cycles)))
+    };
+    let serial: Vec<_> =
+        drains.iter().filter(|(_, (_, operations))| *operations < 1.5).map(|&(at, _)| at).collect();
+    // After `vmcnt(1)`, a `vmcnt(0)` also sees only one load to its end, but the two overlapped.
+    let is_alone = |&at: &usize| {
+        let since_load = &profile.lines[profile.lines[at].traced.waited_for[0].line.min(at)..at];
+        !since_load.iter().any(|line| line.kind == Kind::Wait && waits_on_vector_memory(line))
+    };
+    let serial: Vec<_> = serial.into_iter().filter(is_alone).collect();
+    if serial.len() >= FEWEST_SERIAL_LOADS {
+        let message = |count, pct| {
+            format!(
+                "{count} loads are each waited for before the next is issued, which exposes {pct:.0}% of the time."
+            )
+        };
+        return Ok(report(
+            serial,
+            &message,
+            "Issue the loads together and wait once. Aliasing or a branch may keep them apart.",
+        ));
+    }
+    let early = drains.iter().filter(|&&(at, (load, operations))| {
+        operations > 1.5
+            && profile.loop_of(at).is_some()
+            && is_unneeded(profile, at, &profile.lines[load])
+    });
+    let message = |_, pct| {
+        format!(
+            "A wait for all loads exposes {pct:.0}% of the time, though the newest load is not needed yet."
+        )
+    };
+    Ok(report(
+        early.map(|&(at, _)| at).collect(),
+        &message,
+        "Wait for a higher count, so that the newest loads stay in flight.",
+    ))
+}
+
+pub(super) fn barrier(subject: &Subject<'_>) -> Outcome {
+    const ADVICE: &str =
+        "Even out the waves' work, use fewer barriers, or exchange data across lanes instead.";
+    let traced = subject.trace().map(|trace| {
+        let (profile, stall_pct, pct) = (
+            &trace.profile,
+            trace.stall_pct(&[Cause::Barrier]),
+            trace.exposed_pct(&[Cause::Barrier]),
+        );
+        let worst = profile
+            .worst(|line| when(line.kind == Kind::Barrier, line.cost))
+            .filter(|_| stall_pct > BARRIER_STALL_PCT)?;
+        let (held, advice) = match profile.lines[worst].traced.held_by.first() {
+            Some(&(Some(line), _)) => {
+                let is_memory = matches!(profile.lines[line].kind, Kind::Wait | Kind::VectorMemory);
+                let advice = if is_memory {
+                    "Mend what holds the last wave first: the barrier only passes its delay on."
+                } else {
+                    ADVICE
+                };
+                (
+                    format!(
+                        " The last wave to reach this one lost most time in {}.",
+                        profile.mention(line)
+                    ),
+                    advice,
+                )
+            }
+            Some((None, _)) => (" The last wave to reach this one was not traced.".into(), ADVICE),
+            None => (String::new(), ADVICE),
+        };
+        let finding = Finding::new(format!("Barriers expose {pct:.0}% of the time.{held}"), advice)
+            .at(profile, worst)
+            .seen(
+                "trace",
+                "stalls in barriers",
+                (stall_pct, "% of stall cycles"),
+                BARRIER_STALL_PCT,
+            )
+            .seen("trace", "exposed in barriers", (pct, "% of resident cycles"), None);
+        Some(finding.gaining(gain::held(trace, &[Cause::Barrier])))
+    });
+    let count = |line: &Line| {
+        if line.sampled.stochastic() > 0 {
+            line.stalled_for(&[StallReason::BarrierWait])
+        } else {
+            when(line.kind == Kind::Barrier, line.cost)
+        }
+    };
+    either([
+        traced,
+        subject.samples().map(|samples| {
+            sampled_stall(samples, count, BARRIER_SAMPLE_PCT, "wait at a barrier", ADVICE)
+        }),
+    ])
+}

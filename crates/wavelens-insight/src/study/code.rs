@@ -1,0 +1,116 @@
+//! A kernel's resources and occupancy limit, from the best record there is.
+
+use std::path::{Path, PathBuf};
+
+use wavelens_code::{CodeLibrary, CodeObject, Demand, Occupancy, demangle, object_id_in_name};
+use wavelens_core::{Generation, Gpu, Note};
+use wavelens_sqtt::KernelName;
+
+use super::roster::Roster;
+use crate::{Code, Kernel};
+
+const USUAL_WORKGROUP_SIZE: u32 = 256;
+
+pub(super) fn add_traced(kernel: &mut Kernel, name: &KernelName, library: &CodeLibrary) {
+    kernel.gpu = kernel.gpu.or_else(|| library.gpu_at(name.start));
+    let resources = library
+        .object(name.start.object)
+        .and_then(|object| object.kernel(object.symbol_at(name.start.address)?));
+    if let (None, Some(resources)) = (&kernel.code, resources) {
+        kernel.code = Some(Code { resources: Some(resources.clone()), ..Code::default() });
+    }
+}
+
+fn is_code_object(path: &Path) -> bool {
+    let has_extension =
+        |wanted: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+    has_extension("hsaco")
+        || has_extension("co")
+        || has_extension("out") && object_id_in_name(path).is_some()
+}
+
+/// Gives kernels their metadata. Kernels that never ran are added only if nothing ran at all.
+pub(super) fn add_objects(files: &[PathBuf], roster: &mut Roster, notes: &mut Vec<Note>) {
+    let is_alone = roster.all().is_empty();
+    if !is_alone
+        && roster.all().iter().all(|kernel| kernel.code.is_some() || kernel.trace.is_some())
+    {
+        return;
+    }
+    for path in files.iter().filter(|path| is_code_object(path)) {
+        let skipped =
+            |error| notes.push(Note::new("code_object_skipped", format!("skipped {error}")));
+        let Ok(object) = CodeObject::open(path).map_err(skipped) else { continue };
+        for symbol in object.symbols() {
+            let (Some(name), Some(resources)) = (symbol.name.as_deref(), object.kernel(symbol))
+            else {
+                continue;
+            };
+            if is_alone || roster.find(&demangle(name), Some(name)).is_some() {
+                let kernel = roster.kernel(&demangle(name), Some(name));
+                kernel.gpu = kernel.gpu.or(Some(object.gpu()));
+                kernel.code.get_or_insert_with(|| Code {
+                    resources: Some(resources.clone()),
+                    ..Code::default()
+                });
+            }
+        }
+    }
+}
+
+/// The demand of a launch that a trace or a counter run recorded.
+fn launched(kernel: &Kernel, gpu: &Gpu, built: Option<Demand>) -> Option<Demand> {
+    let sgprs = built.and_then(|built| built.sgprs);
+    if let Some(launch) = kernel
+        .trace
+        .as_ref()
+        .and_then(|trace| trace.launch)
+        .filter(|launch| launch.workgroup_size() > 0)
+    {
+        // A launch rounds both up to whole blocks; the code object has them exactly.
+        let lds_bytes = built.map(|built| built.lds_bytes).filter(|bytes| {
+            bytes.next_multiple_of(gpu.lds_bytes_per_block()) == launch.lds_bytes(gpu)
+        });
+        return Some(Demand {
+            vgprs: built.map_or(launch.vgprs(gpu), |built| built.vgprs),
+            sgprs,
+            lds_bytes: lds_bytes.unwrap_or(launch.lds_bytes(gpu)),
+            workgroup_size: launch.workgroup_size(),
+            wave_size: built.map_or(launch.wave_size.into(), |built| built.wave_size),
+            wgp_mode: launch.wgp_mode(),
+        });
+    }
+    let launch = &kernel.counters.as_ref()?.launch;
+    let (vgprs, agprs) = (launch.vgprs?, launch.agprs.unwrap_or(0));
+    let vgprs = if gpu.name == "gfx908" { vgprs.max(agprs) } else { vgprs.saturating_add(agprs) };
+    let wave_size = if gpu.generation == Generation::Gfx9 { 64 } else { 32 };
+    let recorded =
+        Demand { vgprs, sgprs, lds_bytes: 0, workgroup_size: 0, wave_size, wgp_mode: true };
+    Some(Demand {
+        lds_bytes: launch.lds_bytes?,
+        workgroup_size: launch.workgroup_size?,
+        ..built.unwrap_or(recorded)
+    })
+}
+
+/// Works out the kernel's demand and occupancy limit, once all sources have been joined.
+pub(super) fn complete(kernel: &mut Kernel) {
+    let Some(gpu) = kernel.gpu else { return };
+    let resources = kernel.code.take().and_then(|code| code.resources);
+    let built = resources.as_ref().map(|resources| {
+        Demand::of(
+            resources,
+            resources
+                .workgroup_size
+                .or(resources.max_workgroup_size)
+                .unwrap_or(USUAL_WORKGROUP_SIZE),
+        )
+    });
+    let launched = launched(kernel, gpu, built);
+    kernel.code = launched.or(built).map(|demand| Code {
+        resources,
+        demand: Some(demand),
+        occupancy: Occupancy::compute(gpu, &demand),
+        is_launch_known: launched.is_some(),
+    });
+}

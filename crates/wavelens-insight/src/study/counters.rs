@@ -1,0 +1,133 @@
+//! Reads counter workloads, and gives each kernel its metrics.
+
+use std::path::{Path, PathBuf};
+
+use wavelens_core::{Gpu, Note};
+use wavelens_counters::{
+    Analysis, Catalogue, Filter, KernelRoofline, Metric, Request, Roofline, Selection, Source,
+    Specs, Values, Workload, find_sources,
+};
+
+use super::Options;
+use super::roster::Roster;
+use crate::{Counters, Error, Metrics};
+
+/// One counter workload.
+pub struct Counted {
+    /// Its files.
+    pub source: Source,
+    /// Its dispatches with their counters.
+    pub workload: Workload,
+    /// Its kernels.
+    pub selection: Selection,
+    /// Its ceilings, and its kernels under them.
+    pub roofline: Roofline,
+    /// The metrics that were evaluated, with their names and units.
+    pub metrics: Vec<Metric>,
+}
+
+impl Counted {
+    /// Whether `file` was written by one of its passes.
+    pub(super) fn is_pass(&self, file: &Path) -> bool {
+        let prefix = |own: &PathBuf| {
+            own.to_string_lossy().trim_end_matches("counter_collection.csv").to_owned()
+        };
+        let is_of_rocprof_compute =
+            self.source.path.join("perfmon").is_dir() && file.starts_with(&self.source.path);
+        is_of_rocprof_compute
+            || self.source.files.iter().any(|own| file.to_string_lossy().starts_with(&prefix(own)))
+    }
+}
+
+pub(super) fn read(
+    files: &[PathBuf],
+    options: &Options,
+    roster: &mut Roster,
+    notes: &mut Vec<Note>,
+) -> Result<Vec<Counted>, Error> {
+    let mut all = Vec::new();
+    for source in find_sources(files) {
+        for workload in source.load(&Specs::default())? {
+            let wanted = options.dispatch.map(|number| number as i64);
+            if wanted.is_some_and(|wanted| {
+                workload.dispatches().iter().all(|dispatch| dispatch.id != wanted)
+            }) {
+                continue;
+            }
+            let dispatches =
+                wanted.iter().filter_map(|number| number.to_string().parse().ok()).collect();
+            let selection = workload.select(&Filter { dispatches, ..Filter::default() })?;
+            let roofline = Roofline::new(&workload, &selection.kernels);
+            let analysis = Analysis::new(
+                &workload,
+                &Catalogue::builtin(workload.system.arch()),
+                &Request::default(),
+            )?;
+            notes.extend(
+                [&workload.notes, &selection.notes, &roofline.notes].into_iter().flatten().cloned(),
+            );
+            let evaluated =
+                analysis.evaluate_each(selection.kernels.iter().map(|kernel| kernel.rows.clone()));
+            for ((counted, values), on_roofline) in
+                selection.kernels.iter().zip(evaluated).zip(&roofline.kernels)
+            {
+                let kernel = roster.kernel(&counted.name, None);
+                if kernel.counters.is_some() {
+                    let text = format!(
+                        "{}: kernels that an earlier workload has too are taken from that one",
+                        workload.path.display()
+                    );
+                    notes.push(Note::new("counters_repeated", text));
+                    continue;
+                }
+                kernel.gpu = kernel.gpu.or_else(|| Gpu::named(workload.system.arch()?));
+                kernel.counters = Some(Counters {
+                    workload: all.len(),
+                    kernel_id: counted.id,
+                    dispatches: counted.rows.count(),
+                    durations: counted.durations,
+                    time_pct: counted.percent,
+                    launch: counted.launch,
+                    compute_units: workload.system.number("cu_per_gpu"),
+                    metrics: headlines(&values),
+                    bandwidth_pct: bandwidths(&roofline, on_roofline).collect(),
+                    channel_imbalance: channel_imbalance(&values),
+                    roofline: Some(on_roofline.clone()),
+                });
+            }
+            let metrics = analysis.metrics().to_vec();
+            drop(analysis);
+            all.push(Counted { source: source.clone(), workload, selection, roofline, metrics });
+        }
+    }
+    Ok(all)
+}
+
+fn headlines(values: &Values<'_>) -> Metrics {
+    let readings = values
+        .readings()
+        .filter_map(|reading| Some((reading.metric.key.clone()?, reading.headline().number()?)));
+    let mut metrics = Metrics::new();
+    readings.for_each(|(key, value)| _ = metrics.entry(key).or_insert(value));
+    metrics.retain(|key, _| !key.starts_with("channel."));
+    metrics
+}
+
+fn bandwidths<'a>(
+    roofline: &'a Roofline,
+    kernel: &'a KernelRoofline,
+) -> impl Iterator<Item = (String, (f64, bool))> + 'a {
+    kernel.points.iter().filter_map(|point| {
+        let ceiling = roofline.ceilings.iter().find(|ceiling| ceiling.name == point.level)?;
+        Some((point.level.clone(), (100.0 * point.gb_per_s / ceiling.peak?, ceiling.is_measured)))
+    })
+}
+
+fn channel_imbalance(values: &Values<'_>) -> Option<f64> {
+    let channels = values
+        .readings()
+        .filter(|reading| reading.metric.key.as_deref() == Some("channel.requests"));
+    let requests: Vec<f64> = channels.filter_map(|reading| reading.headline().number()).collect();
+    let mean = requests.iter().sum::<f64>() / requests.len() as f64;
+    (mean > 0.0).then(|| requests.iter().copied().fold(0.0, f64::max) / mean)
+}

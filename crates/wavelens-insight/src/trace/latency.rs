@@ -1,0 +1,152 @@
+//! Memory latency from counters that the trace sampled: how many requests are outstanding.
+
+use foldhash::HashMap;
+use wavelens_sqtt::{Category, CounterSample, Wave};
+
+use crate::MemoryLatency;
+
+const LEVEL_COUNTERS: [(&str, &[Category]); 3] = [
+    ("SQ_INST_LEVEL_VMEM", &[Category::Vmem, Category::Flat]),
+    ("SQ_INST_LEVEL_LDS", &[Category::Lds]),
+    ("SQ_INST_LEVEL_SMEM", &[Category::Smem]),
+];
+
+/// The sums that a mean and a deviation follow from.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Moments {
+    count: u64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    pub fn merge(&mut self, other: Self) {
+        *self = Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+        };
+    }
+
+    pub fn latency(self, period: f64) -> Option<MemoryLatency> {
+        let count = self.count as f64;
+        let mean_cycles = self.sum / count;
+        let (variance, root) = match self.count {
+            0 => return None,
+            1 => (0.0, 0.1),
+            _ => (
+                (self.squares - self.sum * mean_cycles).max(0.0) / (count - 1.0),
+                (count - 1.5).sqrt(),
+            ),
+        };
+        let error_cycles = (variance + period * period / 3.0).sqrt() / root;
+        Some(MemoryLatency { measured: self.count, mean_cycles, error_cycles })
+    }
+}
+
+struct Level {
+    /// Which of a sample's four values it is.
+    position: usize,
+    categories: &'static [Category],
+    /// Each request's time and line.
+    issues: Vec<(i64, u32)>,
+}
+
+/// One engine's requests and samples. It stays empty unless a level counter was sampled.
+pub(super) struct Levels {
+    levels: Vec<Level>,
+    samples: Vec<CounterSample>,
+    traced_cu: Option<u8>,
+}
+
+impl Levels {
+    pub fn new(counter_names: &[String]) -> Self {
+        let levels = LEVEL_COUNTERS.into_iter().filter_map(|(name, categories)| {
+            let position =
+                counter_names.iter().take(4).position(|given| given.eq_ignore_ascii_case(name))?;
+            Some(Level { position, categories, issues: Vec::new() })
+        });
+        Self { levels: levels.collect(), samples: Vec::new(), traced_cu: None }
+    }
+
+    pub fn add_sample(&mut self, sample: CounterSample) {
+        if !self.levels.is_empty()
+            && sample.bank == 0
+            && self.traced_cu.is_none_or(|cu| cu == sample.cu)
+        {
+            self.samples.push(sample);
+        }
+    }
+
+    pub fn add_wave(&mut self, wave: &Wave) {
+        self.traced_cu = Some(wave.slot.cu);
+        for level in &mut self.levels {
+            let requests = wave
+                .instructions
+                .iter()
+                .filter(|record| level.categories.contains(&record.category));
+            // SIMDs take turns within a step, which orders requests of the same time.
+            level.issues.extend(requests.map(|record| {
+                (record.issue().0 + i64::from(wave.slot.simd), record.line.index() as u32)
+            }));
+        }
+    }
+
+    /// The latencies by line, and how many requests were not seen to finish.
+    pub fn measure(mut self, period: i64) -> (HashMap<u32, Moments>, u64) {
+        self.samples.retain(|sample| Some(sample.cu) == self.traced_cu);
+        self.samples.sort_by_key(|sample| sample.time);
+        let (mut by_line, mut unmeasured) = (HashMap::<u32, Moments>::default(), 0);
+        for Level { position, mut issues, .. } in self.levels {
+            issues.sort_by_key(|&(time, _)| time);
+            let readings: Vec<_> = self
+                .samples
+                .iter()
+                .map(|sample| (sample.time.0, sample.values[position].into()))
+                .collect();
+            let latencies = latencies(&issues, &readings, period);
+            unmeasured += (issues.len() - latencies.len()) as u64;
+            for (&(_, line), cycles) in issues.iter().zip(latencies) {
+                by_line.entry(line).or_default().merge(Moments {
+                    count: 1,
+                    sum: cycles,
+                    squares: cycles * cycles,
+                });
+            }
+        }
+        (by_line, unmeasured)
+    }
+}
+
+/// The latency of each of the first `issues`, taking requests to finish in order.
+fn latencies(issues: &[(i64, u32)], readings: &[(i64, usize)], period: i64) -> Vec<f64> {
+    let mut found = Vec::new();
+    for (at, &(time, outstanding)) in readings.iter().enumerate() {
+        // Hardware sends no sample for a period in which the counters were 0.
+        let is_zero_next = readings.get(at + 1).is_none_or(|next| next.0 > time + period);
+        for (time, outstanding) in
+            [(time, outstanding)].into_iter().chain(is_zero_next.then_some((time + period, 0)))
+        {
+            let finished =
+                issues.partition_point(|issue| issue.0 <= time).saturating_sub(outstanding);
+            for &(issue, _) in issues.get(found.len()..finished).unwrap_or_default() {
+                let (elapsed, period) = ((time - issue) as f64, period as f64);
+                found.push(if elapsed > period { elapsed - period / 2.0 } else { elapsed / 2.0 });
+            }
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn requests_finish_between_two_samples() {
+        let readings = [(40, 2), (80, 2), (120, 1), (160, 0), (200, 1)];
+        assert_eq!(latencies(&[(10, 0), (30, 0), (190, 0)], &readings, 40), [90.0, 110.0, 30.0]);
+        let latency = Moments { count: 2, sum: 200.0, squares: 20_200.0 }.latency(40.0).unwrap();
+        assert_eq!((latency.mean_cycles, (latency.error_cycles * 1e4).round()), (100.0, 382_971.0));
+    }
+}
