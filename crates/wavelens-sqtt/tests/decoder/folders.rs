@@ -14,7 +14,14 @@ use crate::support::*;
 const FOLDER: &str = "ui_output_agent_9_dispatch_4";
 
 pub fn everything(out: &Path) -> Conversion {
-    Conversion { out: out.to_owned(), json: true, csv: true, base_name: None, dry_run: false }
+    Conversion {
+        out: out.to_owned(),
+        json: true,
+        csv: true,
+        base_name: None,
+        dry_run: false,
+        decode_markers: true,
+    }
 }
 
 fn capture(folder: &Path, assembly: &str, loop_passes: u32) {
