@@ -19,6 +19,16 @@ pub fn percent(part: f64, whole: f64) -> String {
     if whole == 0.0 { "-".into() } else { format!("{:.1}%", 100.0 * part / whole) }
 }
 
+/// A time with three digits, in the unit that suits it: `12.5 us`.
+pub fn duration(nanos: f64) -> String {
+    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "us")];
+    let (scale, unit) = units.into_iter().find(|unit| nanos >= unit.0).unwrap_or((1.0, "ns"));
+    let number = nanos / scale;
+    let decimals =
+        if scale == 1.0 { 0 } else { usize::from(number < 100.0) + usize::from(number < 10.0) };
+    format!("{number:.decimals$} {unit}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -26,6 +36,14 @@ mod tests {
     #[test]
     fn groups_digits_from_the_right() {
         assert_eq!([0, 999, 1000, -1234567].map(grouped), ["0", "999", "1,000", "-1,234,567"]);
+    }
+
+    #[test]
+    fn times_keep_three_digits() {
+        assert_eq!(
+            [7.0, 1234.0, 45.67e6, 2e11].map(duration),
+            ["7 ns", "1.23 us", "45.7 ms", "200 s"]
+        );
     }
 
     #[test]

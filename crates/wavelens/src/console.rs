@@ -1,9 +1,11 @@
 //! The program's two streams: results on stdout, everything else on stderr.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
+use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wavelens_core::Note;
+use wavelens_inputs::stream::Progress;
 use wavelens_output::escape;
 
 /// Stdout, remembering whether its reader has gone away.
@@ -27,6 +29,19 @@ impl Write for Pipe {
     fn flush(&mut self) -> io::Result<()> {
         let result = self.stdout.flush();
         self.watch(result)
+    }
+}
+
+#[derive(Debug)]
+struct Bar(ProgressBar);
+
+impl Progress for Bar {
+    fn expect(&self, bytes: u64) {
+        self.0.inc_length(bytes);
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.0.inc(bytes);
     }
 }
 
@@ -64,6 +79,11 @@ impl Console {
         // Flushing first keeps the streams in order on a terminal. A failure shows again at exit.
         let _ = self.out.flush();
         let _ = writeln!(io::stderr(), "{kind}: {}", escape::terminal(message));
+    }
+
+    /// A bar for a reader that finds out how much there is. It clears itself when dropped.
+    pub fn reading(&self) -> Arc<dyn Progress> {
+        Arc::new(Bar(self.progress("Reading", 0)))
     }
 
     /// A bar over `total_bytes` of input. It shows only on a terminal and clears itself.

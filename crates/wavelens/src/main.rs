@@ -3,10 +3,13 @@
 mod commands;
 mod console;
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::error::{ContextKind, ErrorKind};
 
 use crate::commands::Command;
 use crate::console::Console;
@@ -17,6 +20,9 @@ const UNUSABLE: u8 = 2;
 /// Reads what AMD's GPU profilers leave on disk and says why a kernel is slow.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
+#[command(
+    override_usage = "wavelens <COMMAND> [OPTIONS]\n       wavelens <PATH>...    (short for summary)"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -24,6 +30,20 @@ struct Cli {
     /// Use at most N threads [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
+}
+
+/// A path where a command should be means `summary`. Any other word may be a misspelt command.
+fn parse(mut arguments: Vec<OsString>) -> Cli {
+    Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
+        let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+        let is_path =
+            word.is_some_and(|word| word.contains(['/', '.']) || Path::new(&word).exists());
+        if error.kind() != ErrorKind::InvalidSubcommand || !is_path {
+            error.exit();
+        }
+        arguments.insert(1, "summary".into());
+        Cli::parse_from(arguments)
+    })
 }
 
 fn run(cli: Cli, console: &mut Console) -> anyhow::Result<()> {
@@ -34,7 +54,7 @@ fn run(cli: Cli, console: &mut Console) -> anyhow::Result<()> {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse(std::env::args_os().collect());
     let mut console = Console::new();
     match run(cli, &mut console) {
         Ok(()) => ExitCode::SUCCESS,

@@ -150,6 +150,20 @@ impl Profile {
         candidates.max_by(|a, b| a.depth.cmp(&b.depth).then(a.time.total_cmp(&b.time)))
     }
 
+    /// The `count` loops with most time, each before those inside it.
+    pub fn longest_loops(&self, count: usize) -> Vec<&Loop> {
+        let mut indices = Vec::from_iter(0..self.loops.len());
+        indices.sort_by(|&a, &b| self.loops[b].time.total_cmp(&self.loops[a].time));
+        indices.truncate(count);
+        indices.sort_unstable();
+        indices.into_iter().map(|at| &self.loops[at]).collect()
+    }
+
+    /// The index of the line at `address`.
+    pub fn line_at(&self, address: u64) -> Option<usize> {
+        self.lines.iter().position(|line| line.pc.is_some_and(|pc| pc.address == address))
+    }
+
     /// The innermost loop that holds the line at `index`.
     pub fn loop_of(&self, index: usize) -> Option<&Loop> {
         self.loops.iter().rfind(|found| found.lines.binary_search(&index).is_ok())

@@ -7,10 +7,12 @@ use wavelens_core::counted;
 use wavelens_counters::{Analysis, Change, Metric, PERCENT_OF_PEAK, Reading, Value, Values};
 
 use super::grid::Grid;
-use super::page::{Page, WIDTH, short_name};
+use super::page::Page;
 use super::text::kernel_label;
 use super::{Part, Report, Style};
 use crate::escape::shorten;
+use crate::names::short_name;
+use crate::page::WIDTH;
 
 /// Up to this many metrics stand side by side, with a row for each kernel or dispatch.
 const MAX_SIDE_BY_SIDE: usize = 8;

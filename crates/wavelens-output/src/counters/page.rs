@@ -7,10 +7,8 @@ use wavelens_counters::Value;
 
 use super::grid::Grid;
 use crate::escape;
+use crate::page::wrapped;
 use crate::table::Table;
-
-/// Prose is wrapped at this width.
-pub(super) const WIDTH: usize = 100;
 
 /// A unit to show times in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,14 +120,7 @@ impl Page<'_> {
         if self.style.is_markdown {
             return writeln!(self.out, "\n{}", escape::markdown(text));
         }
-        let mut line = String::from(" ");
-        for word in text.split_whitespace().map(escape::terminal) {
-            if line.len() > 3 && line.chars().count() + word.chars().count() >= WIDTH {
-                writeln!(self.out, "{}", std::mem::replace(&mut line, "   ".into()))?;
-            }
-            line.extend([" ", &word]);
-        }
-        writeln!(self.out, "{line}")
+        self.out.write_all(wrapped(text, "  ", "    ").as_bytes())
     }
 
     pub fn grid(&mut self, grid: Grid) -> io::Result<()> {
@@ -149,20 +140,6 @@ impl Page<'_> {
     }
 }
 
-/// A kernel's name in `width` characters. Namespaces go first, since they seldom tell kernels apart.
-pub(super) fn short_name(name: &str, width: usize) -> String {
-    if name.chars().count() <= width {
-        return name.to_owned();
-    }
-    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
-    let without_scope = |part: &'_ str| match part.strip_suffix("::") {
-        Some(scope) => scope.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').to_owned(),
-        None => part.to_owned(),
-    };
-    let name: String = name.split_inclusive("::").map(without_scope).collect();
-    escape::shorten(&name, width).into_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -172,12 +149,5 @@ mod tests {
         let style = Style { is_markdown: false, decimals: 2, time_unit: None, max_kernels: None };
         let shown = [0.0, 0.00031, -0.05, 1234567.891, 1e30].map(|number| style.number(number));
         assert_eq!(shown, ["0", "3.1e-4", "-0.05", "1,234,567.89", "1.0e30"]);
-    }
-
-    #[test]
-    fn long_names_lose_their_namespaces_first() {
-        let name = "void at::native::(anonymous namespace)::fill<c10::Half>(int)";
-        assert_eq!([short_name(name, 20), short_name(name, 6)], ["fill<Half>(int)", "fill<…"]);
-        assert_eq!(short_name(name, 80), name);
     }
 }

@@ -5,7 +5,8 @@ use std::io;
 use wavelens_counters::{Ceiling, KernelRoofline, Resource, Roofline};
 
 use super::Report;
-use super::page::{Page, short_name};
+use super::page::Page;
+use crate::names::short_name;
 use crate::table::{Column, Table};
 
 const NAME_WIDTH: usize = 28;

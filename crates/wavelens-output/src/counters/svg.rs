@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use wavelens_counters::{Ceiling, Kernel, KernelRoofline, Resource, Roofline};
 
-use super::page::short_name;
 use crate::escape::markup;
+use crate::names::short_name;
 
 /// How every picture starts.
 pub const START: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" class="wavelens-roofline""#;

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use wavelens_core::counted;
 use wavelens_counters::{Explanation, Kernel, Metric, Workload};
 
-use super::page::{Page, short_name};
+use super::page::Page;
 use super::{Report, Style, metrics, roofline};
+use crate::names::short_name;
 use crate::number::grouped;
 use crate::table::{Column, Table};
 

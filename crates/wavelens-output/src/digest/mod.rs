@@ -6,7 +6,6 @@ mod host;
 mod intervals;
 mod page;
 mod ranks;
-mod short_names;
 
 use wavelens_timeline::{Digest, Format, Options, RanksDigest, TraceDigest};
 

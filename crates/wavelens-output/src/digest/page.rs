@@ -6,8 +6,8 @@ use std::cell::RefCell;
 use wavelens_core::Nanos;
 use wavelens_timeline::{Remark, millis, percent_of};
 
-use super::short_names::ShortNames;
 use crate::escape;
+use crate::names::ShortNames;
 use crate::table::Table;
 
 #[derive(Clone, Copy, PartialEq)]

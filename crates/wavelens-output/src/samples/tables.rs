@@ -40,17 +40,7 @@ pub(super) fn kernel_name(kernel: &Kernel) -> &str {
 
 /// A name that is too long loses its namespaces first: templates differ only far behind them.
 pub(super) fn short_name(kernel: &Kernel, width: usize) -> String {
-    let name = kernel_name(kernel);
-    if name.chars().count() <= width {
-        return name.to_owned();
-    }
-    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let pieces = name.split_inclusive("::").map(|piece| {
-        let scoped = piece.strip_suffix("::").filter(|it| it.ends_with(is_in_word));
-        scoped.map_or(piece, |it| it.trim_end_matches(is_in_word))
-    });
-    shorten(&pieces.collect::<String>(), width).into_owned()
+    crate::names::short_name(kernel_name(kernel), width)
 }
 
 /// The stall reasons, commonest first.

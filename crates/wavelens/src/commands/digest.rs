@@ -1,11 +1,8 @@
 //! `wavelens digest`: a timeline trace as one page.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::builder::NonEmptyStringValueParser;
-use indicatif::ProgressBar;
-use wavelens_inputs::stream::Progress;
 use wavelens_output::{digest, json};
 use wavelens_timeline::Options;
 
@@ -61,27 +58,14 @@ enum Format {
     Json,
 }
 
-#[derive(Debug)]
-struct Bar(ProgressBar);
-
-impl Progress for Bar {
-    fn expect(&self, bytes: u64) {
-        self.0.inc_length(bytes);
-    }
-
-    fn advance(&self, bytes: u64) {
-        self.0.inc(bytes);
-    }
-}
-
 pub fn run(args: Args, console: &mut Console) -> anyhow::Result<()> {
     let Args { path, format, json, top, frames, thread, step, python, summary, stacks } = args;
-    let bar = console.progress("reading", 0);
-    let progress: Option<Arc<dyn Progress>> = Some(Arc::new(Bar(bar.clone())));
-    let options = Options { top, frames, threads: thread, summary, stacks, step, python, progress };
-    let result = wavelens_timeline::digest(&path, &options);
-    bar.finish_and_clear();
-    let result = result?;
+    let progress = Some(console.reading());
+    let mut options =
+        Options { top, frames, threads: thread, summary, stacks, step, python, progress };
+    let result = wavelens_timeline::digest(&path, &options)?;
+    // The bar clears itself when its last owner goes.
+    options.progress = None;
     if json || format == Format::Json {
         json::write(console.out(), &result)?;
         // The page shows these itself; in JSON a person would miss them.

@@ -4,14 +4,20 @@ mod att;
 mod counters;
 mod demo;
 mod digest;
+mod format;
+mod hotspots;
 mod isa;
 mod markers;
 mod samples;
+mod study;
+mod summary;
 
 use crate::console::Console;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Summary(summary::Args),
+    Hotspots(hotspots::Args),
     Att(att::Args),
     Markers(markers::Args),
     /// Turn hardware counters (rocprof-compute, rocprofv3 --pmc) into metrics and a roofline
@@ -27,6 +33,8 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
         match self {
+            Self::Summary(args) => args.run(console),
+            Self::Hotspots(args) => args.run(console),
             Self::Att(args) => args.run(console),
             Self::Counters(flags) => counters::run(&flags, console),
             Self::Digest(args) => digest::run(args, console),

@@ -2,14 +2,12 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::builder::NonEmptyStringValueParser;
-use indicatif::ProgressBar;
-use wavelens_inputs::stream::Progress;
 use wavelens_output::samples::{self, Rows, View};
 use wavelens_samples::{Inputs, Options};
 
+use super::format::{Format, FormatFlags};
 use crate::console::Console;
 
 /// Total PC samples by instruction, source line or kernel, with the reasons for stalls
@@ -37,13 +35,8 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
 
-    /// How to print the results
-    #[arg(long, default_value = "text", default_value_if("json", "true", "json"))]
-    format: Format,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
+    #[command(flatten)]
+    output: FormatFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -53,32 +46,11 @@ enum By {
     Kernel,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
-    Markdown,
-}
-
-#[derive(Debug)]
-struct Bar(ProgressBar);
-
-impl Progress for Bar {
-    fn expect(&self, bytes: u64) {
-        self.0.inc_length(bytes);
-    }
-
-    fn advance(&self, bytes: u64) {
-        self.0.inc(bytes);
-    }
-}
-
 impl Args {
     pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
         let inputs = Inputs::search(&self.paths)?;
-        let bar = Arc::new(Bar(console.progress("Reading", 0)));
-        let options = Options { kernels: self.kernel, listing: self.listing, progress: Some(bar) };
+        let progress = Some(console.reading());
+        let options = Options { kernels: self.kernel, listing: self.listing, progress };
         let profile = wavelens_samples::read(&inputs, &options)?;
         // The bar clears itself when its last owner goes.
         drop(options);
@@ -89,7 +61,7 @@ impl Args {
             By::Kernel => Rows::Kernels,
         };
         let (view, out) = (View { rows, top: self.top.map(NonZeroUsize::get) }, console.out());
-        match self.format {
+        match self.output.format {
             Format::Text => out.write_all(samples::text(&profile, view).as_bytes())?,
             Format::Markdown => out.write_all(samples::markdown(&profile, view).as_bytes())?,
             Format::Csv => samples::write_csv(out, &profile, view)?,

@@ -10,8 +10,23 @@ use crate::escape;
 const NOISE: [&str; 7] =
     ["void ", "at::native::", "(anonymous namespace)::", "at::", "c10::", "std::", "detail::"];
 
+/// `name` in at most `width` characters. Namespaces go first, since they seldom tell kernels apart.
+pub fn short_name(name: &str, width: usize) -> String {
+    if name.chars().count() <= width {
+        return name.to_owned();
+    }
+    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let pieces = name.split_inclusive("::").map(|piece| {
+        let scoped = piece.strip_suffix("::").filter(|it| it.ends_with(is_in_word));
+        scoped.map_or(piece, |it| it.trim_end_matches(is_in_word))
+    });
+    escape::shorten(&pieces.collect::<String>(), width).into_owned()
+}
+
+/// The short names given on one page, no two alike.
 #[derive(Default)]
-pub(super) struct ShortNames {
+pub struct ShortNames {
     given: HashMap<String, String>,
     taken: HashSet<String>,
     /// The names so far, without their noise.
@@ -71,6 +86,13 @@ fn without(text: &str, noise: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn long_names_lose_their_namespaces_first() {
+        let name = "void at::native::(anonymous namespace)::fill<c10::Half>(int)";
+        assert_eq!([short_name(name, 20), short_name(name, 6)], ["fill<Half>(int)", "fill<…"]);
+        assert_eq!(short_name(name, 80), name);
+    }
 
     #[test]
     fn long_names_stay_distinct_where_they_differ() {

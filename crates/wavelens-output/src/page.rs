@@ -1,0 +1,123 @@
+//! A page of headings, labelled lines and tables, for a terminal or as Markdown.
+
+use std::io::{self, Write};
+
+use textwrap::{Options, WordSplitter};
+
+use crate::escape;
+use crate::table::Table;
+
+/// Prose is wrapped at this many columns.
+pub const WIDTH: usize = 100;
+const LABEL_WIDTH: usize = 11;
+
+/// How a page is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Markup {
+    /// For a terminal.
+    Text,
+    /// For a pull request.
+    Markdown,
+}
+
+/// A page being filled. All that goes in is plain text, and stays text.
+#[derive(Clone, Debug)]
+pub struct Page {
+    markup: Markup,
+    written: String,
+}
+
+/// The lines of `text` in a terminal, the first after `head` and the others after `indent`.
+pub(crate) fn wrapped(text: &str, head: &str, indent: &str) -> String {
+    let options = Options::new(WIDTH).initial_indent(head).subsequent_indent(indent);
+    textwrap::fill(&escape::terminal(text), options.word_splitter(WordSplitter::NoHyphenation))
+        + "\n"
+}
+
+impl Page {
+    /// An empty page.
+    pub fn new(markup: Markup) -> Self {
+        Self { markup, written: String::new() }
+    }
+
+    /// An empty line, unless the page starts here or has just had one.
+    pub fn gap(&mut self) {
+        if !self.written.is_empty() && !self.written.ends_with("\n\n") {
+            self.written.push('\n');
+        }
+    }
+
+    /// A heading, after a gap.
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
+        self.written += &match self.markup {
+            Markup::Text => wrapped(text, "", "  "),
+            Markup::Markdown => format!("### {}\n\n", escape::markdown(text)),
+        };
+    }
+
+    /// A sentence or two under a heading.
+    pub fn line(&mut self, text: &str) {
+        self.written += &match self.markup {
+            Markup::Text => wrapped(text, "  ", "  "),
+            Markup::Markdown => format!("- {}\n", escape::markdown(text)),
+        };
+    }
+
+    /// The same after a short label. The texts of neighbouring fields line up.
+    pub fn field(&mut self, label: &'static str, text: &str) {
+        self.written += &match self.markup {
+            Markup::Text => {
+                wrapped(text, &format!("  {label:LABEL_WIDTH$}"), &" ".repeat(2 + LABEL_WIDTH))
+            }
+            Markup::Markdown => format!("- **{label}:** {}\n", escape::markdown(text)),
+        };
+    }
+
+    /// A table, unless it has no rows.
+    pub fn table(&mut self, table: &Table) {
+        match self.markup {
+            _ if table.is_empty() => {}
+            Markup::Text => self.written += &table.to_text(),
+            Markup::Markdown => {
+                self.gap();
+                self.written += &(table.to_markdown() + "\n");
+            }
+        }
+    }
+
+    /// Its lines so far.
+    pub fn height(&self) -> usize {
+        self.written.lines().count()
+    }
+
+    /// Writes it out.
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(self.written.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn page(markup: Markup) -> String {
+        let mut page = Page::new(markup);
+        page.heading("f<T>\x1b");
+        page.field("try", &format!("{} --att-flag", "word ".repeat(16).trim_end()));
+        page.written
+    }
+
+    #[test]
+    fn fields_wrap_under_their_text_and_keep_flags_whole() {
+        let words = "word ".repeat(15);
+        let expected =
+            format!("f<T>\\u{{1b}}\n  try        {words}word\n             --att-flag\n");
+        assert_eq!(page(Markup::Text), expected);
+    }
+
+    #[test]
+    fn markdown_keeps_names_as_text() {
+        assert!(page(Markup::Markdown).starts_with("### f\\<T\\>\\u{1b}\n\n- **try:** word"));
+    }
+}

@@ -1,0 +1,20 @@
+//! The flags that choose how a table of results is printed.
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Csv,
+    Markdown,
+}
+
+#[derive(clap::Args)]
+pub struct FormatFlags {
+    /// How to print the results
+    #[arg(long, default_value = "text", default_value_if("json", "true", "json"))]
+    pub format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}

@@ -1,0 +1,60 @@
+//! `wavelens summary`, which is also what plain `wavelens PATH...` runs.
+
+use std::path::PathBuf;
+
+use wavelens_insight::Options;
+use wavelens_output::page::Markup;
+use wavelens_output::summary::{self, Length};
+
+use super::study::Selection;
+use crate::console::Console;
+
+/// Say what bounds a kernel and what to try first, from whatever the paths hold
+#[derive(clap::Parser)]
+#[command(after_help = "Examples:\n  wavelens summary out/\n  \
+    wavelens summary trace/ counters/ --kernel gemm")]
+pub struct Args {
+    /// Thread traces, code objects, counters, PC samples, timelines, or folders that hold them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Every note, kernel and finding, not only one screen
+    #[arg(long)]
+    all: bool,
+
+    /// How to print the results
+    #[arg(long, default_value = "text", default_value_if("json", "true", "json"))]
+    format: Format,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+impl Args {
+    pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
+        let study = self.selection.read(&self.paths, Options::default(), console)?;
+        let length = if self.all { Length::Everything } else { Length::OneScreen };
+        let page = |markup| summary::page(&study, &self.paths, length, markup);
+        match self.format {
+            Format::Text => page(Markup::Text).write(console.out())?,
+            Format::Markdown => page(Markup::Markdown).write(console.out())?,
+            Format::Json => {
+                summary::write_json(console.out(), &study)?;
+                // The page shows these itself; in JSON a person would miss them.
+                console.notes(&study.notes);
+            }
+        }
+        Ok(())
+    }
+}
