@@ -19,10 +19,14 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// The file's name without its folders, and the line: `gemm.hip:41`.
+    /// The file's name without its folders.
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
+    /// That name and the line: `gemm.hip:41`.
     pub fn short(&self) -> String {
-        let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
-        format!("{name}:{}", self.line)
+        format!("{}:{}", self.file_name(), self.line)
     }
 }
 

@@ -18,6 +18,9 @@ pub struct Durations {
     pub min_ns: f64,
     /// The longest.
     pub max_ns: f64,
+    /// Their standard deviation; 0 for a single one.
+    #[serde(skip)]
+    pub deviation_ns: f64,
 }
 
 /// The dispatches that share a name.
@@ -63,10 +66,13 @@ impl Kernel {
 
 impl Durations {
     fn of(mut durations: Vec<f64>) -> Option<Self> {
-        let sum_ns = durations.iter().sum();
+        let sum_ns: f64 = durations.iter().sum();
+        let (count, mean_ns) = (durations.len() as f64, sum_ns / durations.len() as f64);
+        let squares: f64 = durations.iter().map(|duration| (duration - mean_ns).powi(2)).sum();
         Some(Self {
             sum_ns,
-            mean_ns: sum_ns / durations.len() as f64,
+            mean_ns,
+            deviation_ns: (squares / (count - 1.0).max(1.0)).sqrt(),
             min_ns: durations.iter().copied().reduce(f64::min)?,
             max_ns: durations.iter().copied().reduce(f64::max)?,
             median_ns: quantile(&mut durations, 0.5),

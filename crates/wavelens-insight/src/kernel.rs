@@ -70,6 +70,8 @@ pub struct Samples {
     pub counts: Counts,
     /// Its share of all samples.
     pub sample_pct: f64,
+    /// Its dispatches, if the capture has a kernel trace.
+    pub dispatches: Option<u64>,
     /// Lanes of a wave.
     pub wave_size: Option<u32>,
 }
@@ -85,6 +87,9 @@ pub struct Timing {
     /// The longest.
     #[serde(rename = "max_ns")]
     pub max: Nanos,
+    /// The sum of their squares, which tells how much they vary.
+    #[serde(skip)]
+    pub squares: f64,
     /// Its share of all kernel time.
     pub time_pct: f64,
 }

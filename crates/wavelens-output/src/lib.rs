@@ -10,6 +10,7 @@
 
 pub mod att;
 pub mod counters;
+pub mod diff;
 pub mod digest;
 pub mod escape;
 pub mod flame;

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use clap::error::{ContextKind, ErrorKind};
 
-use crate::commands::Command;
+use crate::commands::{Command, TooSlow};
 use crate::console::Console;
 
 /// The exit status for unusable input or flags.
@@ -58,6 +58,10 @@ fn main() -> ExitCode {
     let mut console = Console::new();
     match run(cli, &mut console) {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<TooSlow>() => {
+            console.error(&error);
+            ExitCode::FAILURE
+        }
         Err(_) if console.is_closed() => ExitCode::SUCCESS,
         Err(error) => {
             console.error(&error);

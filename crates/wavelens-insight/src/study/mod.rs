@@ -221,6 +221,7 @@ impl Study {
                 profile: Profile::of_samples(sampled),
                 counts: sampled.counts.clone(),
                 sample_pct: 100.0 * sampled.counts.samples as f64 / all,
+                dispatches: sampled.dispatches,
                 wave_size: sampled.agent.as_ref().map(|agent| agent.wave_size),
             });
         }
@@ -264,6 +265,7 @@ impl Study {
                 roster.kernel(&timed.name, None).timing.get_or_insert_with(Timing::default);
             (timing.calls, timing.total, timing.max) =
                 (timing.calls + timed.calls, timing.total + timed.total, timing.max.max(timed.max));
+            timing.squares += timed.squares;
             timing.time_pct = 100.0 * timing.total.0 as f64 / gpu.kernel_time.0.max(1) as f64;
         }
         Ok(())

@@ -62,7 +62,7 @@ pub(super) fn kernels(page: &mut Page, totals: &GpuTotals) {
 fn kernel_table(page: &Page, heading: &str, entries: &[KernelTime], whole: Nanos) -> Table {
     let numbers = ["total", "share", "calls", "mean", "max"].map(Column::number);
     let mut table = Table::new(numbers.into_iter().chain([Column::text(heading)]));
-    for KernelTime { name, calls, total, max } in entries {
+    for KernelTime { name, calls, total, max, .. } in entries {
         let mean = page.time(Nanos(total.0 / *calls as i64));
         table.row([
             page.time(*total),

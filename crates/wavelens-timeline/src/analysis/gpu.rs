@@ -106,7 +106,7 @@ fn by_name(timeline: &Timeline, are_copies: bool) -> Vec<KernelTime> {
     let wanted = timeline.operations().filter(|it| (it.kind == OperationKind::Copy) == are_copies);
     for operation in wanted {
         let length = operation.span.length();
-        sums.entry(operation.name).or_default().add(1, length, length);
+        sums.entry(operation.name).or_default().add(1, length, length, (length.0 as f64).powi(2));
     }
     sums.into_iter()
         .map(|(name, sum)| KernelTime { name: timeline.names[name].into(), ..sum })
@@ -114,7 +114,8 @@ fn by_name(timeline: &Timeline, are_copies: bool) -> Vec<KernelTime> {
 }
 
 impl KernelTime {
-    fn add(&mut self, calls: u64, total: Nanos, max: Nanos) {
+    fn add(&mut self, calls: u64, total: Nanos, max: Nanos, squares: f64) {
+        self.squares += squares;
         self.calls += calls;
         self.total += total;
         self.max = self.max.max(max);
@@ -161,7 +162,12 @@ impl GpuTotals {
         let merged = |list: fn(&Self) -> &Ranked<KernelTime>| {
             let mut sums: HashMap<&str, KernelTime> = HashMap::default();
             for entry in parts.iter().flat_map(|part| list(part).all()) {
-                sums.entry(&entry.name).or_default().add(entry.calls, entry.total, entry.max);
+                sums.entry(&entry.name).or_default().add(
+                    entry.calls,
+                    entry.total,
+                    entry.max,
+                    entry.squares,
+                );
             }
             sums.into_iter().map(|(name, sum)| KernelTime { name: name.into(), ..sum }).collect()
         };

@@ -94,6 +94,9 @@ pub struct KernelTime {
     /// The longest of them.
     #[serde(rename = "max_ms", serialize_with = "as_ms")]
     pub max: Nanos,
+    /// The sum of their squares, which tells how much they vary.
+    #[serde(skip)]
+    pub squares: f64,
 }
 
 /// All the GPU operations launched directly by operators with one name.

@@ -18,3 +18,22 @@ pub struct FormatFlags {
     #[arg(long, conflicts_with = "format")]
     json: bool,
 }
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum PageFormat {
+    Text,
+    Json,
+    Markdown,
+}
+
+// The same for results that are more than one table.
+#[derive(clap::Args)]
+pub struct PageFormatFlags {
+    /// How to print the results
+    #[arg(long, default_value = "text", default_value_if("json", "true", "json"))]
+    pub format: PageFormat,
+
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}

@@ -3,6 +3,7 @@
 mod att;
 mod counters;
 mod demo;
+mod diff;
 mod digest;
 mod format;
 mod hotspots;
@@ -12,12 +13,14 @@ mod samples;
 mod study;
 mod summary;
 
+pub use self::diff::TooSlow;
 use crate::console::Console;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Summary(summary::Args),
     Hotspots(hotspots::Args),
+    Diff(diff::Args),
     Att(att::Args),
     Markers(markers::Args),
     /// Turn hardware counters (rocprof-compute, rocprofv3 --pmc) into metrics and a roofline
@@ -35,6 +38,7 @@ impl Command {
         match self {
             Self::Summary(args) => args.run(console),
             Self::Hotspots(args) => args.run(console),
+            Self::Diff(args) => args.run(console),
             Self::Att(args) => args.run(console),
             Self::Counters(flags) => counters::run(&flags, console),
             Self::Digest(args) => digest::run(args, console),

@@ -8,7 +8,7 @@ use wavelens_insight::{Options, Study};
 
 use crate::console::Console;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Selection {
     /// Only the dispatch with this number, in thread traces and counters
     #[arg(long, value_name = "D")]

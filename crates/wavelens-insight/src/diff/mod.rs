@@ -1,0 +1,218 @@
+//! What changed between two studies, and where.
+//!
+//! ```
+//! use wavelens_insight::diff::Comparison;
+//! use wavelens_insight::{Options, Study};
+//!
+//! let study = |waits: usize| -> Result<Study, Box<dyn std::error::Error>> {
+//!     let folder = tempfile::tempdir()?;
+//!     std::fs::write(
+//!         folder.path().join("pc_sampling_host_trap.csv"),
+//!         "Dispatch_Id,Instruction,Instruction_Comment\n".to_owned()
+//!             + &"1,s_waitcnt vmcnt(0),copy.hip:7\n".repeat(waits),
+//!     )?;
+//!     Ok(Study::read(&[folder.path().to_owned()], &Options::default())?)
+//! };
+//! let comparison = Comparison::of(&study(300)?, &study(200)?);
+//! let kernel = &comparison.kernels[0];
+//! assert_eq!(kernel.change.speedup, Some(1.5));
+//! assert_eq!(kernel.profile.instructions[0].change, -100.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod align;
+mod figures;
+mod loops;
+mod pairing;
+mod profile;
+mod run;
+mod time;
+
+use serde::Serialize;
+use wavelens_core::{Cycles, Note};
+
+pub use self::figures::Figure;
+pub use self::profile::{
+    CostUnit, InstructionCost, LoopCost, Matched, Part, ProfileChange, SourceCost,
+};
+pub use self::run::RunChange;
+pub use self::time::{Clock, Outcome, TimeChange};
+use crate::{Kernel, Study, Trace};
+
+/// A value on each side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Both<T> {
+    /// In the first study.
+    pub before: T,
+    /// In the second.
+    pub after: T,
+}
+
+impl<T> Both<T> {
+    /// The two values.
+    pub fn new(before: T, after: T) -> Self {
+        Self { before, after }
+    }
+
+    /// `change` applied to each side.
+    pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Both<U> {
+        Both::new(change(self.before), change(self.after))
+    }
+
+    /// The same, if it gives a value on both.
+    pub fn try_map<U>(self, mut change: impl FnMut(T) -> Option<U>) -> Option<Both<U>> {
+        Some(Both::new(change(self.before)?, change(self.after)?))
+    }
+
+    /// Each side with the same side of `other`.
+    pub fn zip<U>(self, other: Both<U>) -> Both<(T, U)> {
+        Both::new((self.before, other.before), (self.after, other.after))
+    }
+
+    /// A reference to each side.
+    pub fn as_ref(&self) -> Both<&T> {
+        Both::new(&self.before, &self.after)
+    }
+}
+
+/// A kernel in one of the studies. What that study does not tell is `None`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Side {
+    /// Its position in [`Study::kernels`].
+    #[serde(skip)]
+    pub index: usize,
+    /// Its name.
+    pub name: String,
+    /// Its GPU.
+    pub gpu: Option<&'static str>,
+    /// The length of a dispatch in its thread trace.
+    pub cycles: Option<Cycles>,
+    /// The waves with instruction records there.
+    pub waves: Option<u64>,
+    /// Its dispatches in the timeline or else in the counters.
+    pub calls: Option<u64>,
+    /// Their mean duration.
+    pub mean_ns: Option<f64>,
+    /// Their durations together; for one step if [`RunChange::steps`] is known.
+    pub total_ns: Option<f64>,
+    /// Its PC samples.
+    pub samples: Option<u64>,
+}
+
+impl Side {
+    fn of(study: &Study, index: usize, steps: usize) -> Self {
+        let kernel = &study.kernels[index];
+        let counted = kernel.counters.as_ref().map(|counters| counters.dispatches as u64);
+        let calls = kernel.timing.map(|timing| timing.calls).or(counted);
+        Self {
+            index,
+            name: kernel.name.clone(),
+            gpu: kernel.gpu.map(|gpu| gpu.name),
+            cycles: kernel.trace.as_ref().map(Trace::cycles),
+            waves: kernel.trace.as_ref().map(Trace::waves),
+            calls,
+            mean_ns: kernel.mean_ns(),
+            total_ns: kernel.mean_ns().zip(calls).map(|(ns, n)| ns * n as f64 / steps as f64),
+            samples: kernel.samples.as_ref().map(|samples| samples.counts.samples),
+        }
+    }
+}
+
+/// One kernel that is in both studies.
+#[derive(Clone, Debug, Serialize)]
+pub struct KernelChange {
+    /// Its name in the second.
+    pub name: String,
+    /// Its totals.
+    #[serde(flatten)]
+    pub sides: Both<Side>,
+    /// The change in its time.
+    #[serde(flatten)]
+    pub change: TimeChange,
+    /// Where in its code that came from. Empty unless both have a trace, or both have samples.
+    #[serde(flatten)]
+    pub profile: ProfileChange,
+    /// Registers, LDS, workgroup size and occupancy.
+    pub resources: Vec<Figure>,
+    /// Every counter metric that both have, the headline ones first.
+    pub metrics: Vec<Figure>,
+}
+
+impl KernelChange {
+    /// How much its total time grew, if both sides have one.
+    pub fn total_change_ns(&self) -> Option<f64> {
+        Some(self.sides.after.total_ns? - self.sides.before.total_ns?)
+    }
+
+    /// Larger for a kernel that says more about the change of the whole.
+    fn weight(&self) -> (bool, f64) {
+        let own = self.change.time.map(|time| (time.after - time.before).abs());
+        let weight = self.total_change_ns().map(f64::abs).or(own).unwrap_or(0.0);
+        (self.profile.cost_unit == Some(CostUnit::CyclesPerWave), weight)
+    }
+}
+
+/// Two studies side by side.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    /// The whole run, if both have a timeline.
+    pub run: Option<RunChange>,
+    /// The kernels that found a partner: traced ones first, then by the change in their time.
+    pub kernels: Vec<KernelChange>,
+    /// Those of the first study that found none, most time first.
+    pub only_before: Vec<Side>,
+    /// Those of the second.
+    pub only_after: Vec<Side>,
+    /// The state of each side's data, and what limits the comparison.
+    pub notes: Vec<Note>,
+}
+
+impl Comparison {
+    /// Compares `after` with `before`.
+    pub fn of(before: &Study, after: &Study) -> Self {
+        let studies = Both::new(before, after);
+        let mut notes = Vec::new();
+        let run = studies.try_map(|study| study.timeline.as_ref());
+        let run = run.and_then(|timelines| RunChange::of(timelines, &mut notes));
+        let steps = run.as_ref().and_then(|run| run.steps).unwrap_or(Both::new(1, 1));
+        let (pairs, alone) = pairing::pair(studies.map(|study| &study.kernels[..]));
+        let compare = |pair: Both<usize>| {
+            let kernels = studies.zip(pair).map(|(study, at)| &study.kernels[at]);
+            let sides = studies.zip(pair).zip(steps).map(|((it, at), n)| Side::of(it, at, n));
+            notes.extend(other_gpu(kernels));
+            KernelChange {
+                name: sides.after.name.clone(),
+                sides,
+                change: TimeChange::of_kernel(kernels, &mut notes),
+                profile: ProfileChange::of(kernels, &mut notes),
+                resources: figures::resources(kernels),
+                metrics: figures::metrics(kernels, after),
+            }
+        };
+        let mut kernels: Vec<_> = pairs.into_iter().map(compare).collect();
+        kernels.sort_by(|a, b| {
+            let (a, b) = (a.weight(), b.weight());
+            b.0.cmp(&a.0).then(b.1.total_cmp(&a.1))
+        });
+        let alone = studies.zip(steps).zip(alone).map(|((study, steps), indices)| {
+            indices.into_iter().map(|at| Side::of(study, at, steps)).collect()
+        });
+        let mut seen = std::collections::HashSet::new();
+        notes.retain(|note| seen.insert(note.message.clone()));
+        notes.extend(notes_of_sides(studies));
+        Self { run, kernels, only_before: alone.before, only_after: alone.after, notes }
+    }
+}
+
+fn other_gpu(kernels: Both<&Kernel>) -> Option<Note> {
+    let Both { before, after } = kernels.try_map(|kernel| Some(kernel.gpu?.name))?;
+    let text = || format!("the GPUs differ: {before} before, {after} after");
+    (before != after).then(|| Note::new("gpus_differ", text()))
+}
+
+fn notes_of_sides(studies: Both<&Study>) -> impl Iterator<Item = Note> {
+    let Both { before, after } = studies.map(|study| &study.notes);
+    let first = before.iter().map(|it| (if after.contains(it) { "both" } else { "before" }, it));
+    let second = after.iter().filter(|it| !before.contains(it)).map(|it| ("after", it));
+    first.chain(second).map(|(side, it)| Note::new(it.code, format!("{side}: {}", it.message)))
+}

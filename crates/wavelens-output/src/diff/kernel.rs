@@ -1,0 +1,105 @@
+//! One kernel: its time, its resources and its counters.
+
+use wavelens_insight::diff::{CostUnit, Figure, KernelChange, Part};
+
+use super::code;
+use super::words::{amount, amounts, arrow, headline, origin, relative, signed, times, total};
+use crate::escape::shorten;
+use crate::names::short_name;
+use crate::number::grouped;
+use crate::page::Page;
+use crate::table::{Column, Table};
+
+const NAME_WIDTH: usize = 72;
+
+pub(super) fn parts_table<'a>(
+    heading: &str,
+    parts: impl Iterator<Item = &'a Part>,
+    show: fn(f64) -> String,
+) -> Table {
+    let numbers = ["before", "after", "change"].map(Column::number);
+    let mut table = Table::new([Column::text(heading)].into_iter().chain(numbers));
+    for part in parts {
+        let (name, amount) = (shorten(&part.name, 56).into_owned(), part.amount.map(show));
+        table.row([name, amount.before, amount.after, signed(part.change(), show)]);
+    }
+    table
+}
+
+pub(super) fn write(page: &mut Page, kernel: &KernelChange, rows: usize) {
+    let (name, profile) = (short_name(&kernel.name, NAME_WIDTH), &kernel.profile);
+    page.heading(&format!("{name}: {}", headline(&kernel.change)));
+    if kernel.sides.before.name != kernel.name {
+        page.field("was", &short_name(&kernel.sides.before.name, NAME_WIDTH));
+    }
+    times(&kernel.change).into_iter().for_each(|text| page.field("time", &text));
+    origin(&profile.causes, amount).into_iter().for_each(|(label, text)| page.field(label, &text));
+    let moved = kernel.resources.iter().filter(|figure| figure.has_moved()).map(|figure| {
+        format!("{} {} {}", figure.name, amounts(figure.value), figure.unit).trim_end().to_owned()
+    });
+    let moved = Vec::from_iter(moved);
+    if !kernel.resources.is_empty() {
+        page.field("resources", &if moved.is_empty() { "alike".into() } else { moved.join(", ") });
+    }
+    measured(kernel).into_iter().for_each(|text| page.field("compared", &text));
+
+    if let Some(unit) = profile.cost_unit {
+        let whole = Part { name: "all".into(), amount: total(&profile.causes) };
+        let size = whole.amount.before.max(whole.amount.after);
+        let is_visible = |it: &&Part| it.amount.before.max(it.amount.after) >= 0.01 * size;
+        let causes = profile.causes.iter().filter(is_visible).take(rows).chain([&whole]);
+        let heading = match unit {
+            CostUnit::CyclesPerWave => "SIMD cycles per wave",
+            CostUnit::Samples => "samples",
+        };
+        page.gap();
+        page.table(&parts_table(heading, causes, amount));
+        code::write(page, profile, size, rows);
+    }
+    write_metrics(page, &kernel.metrics, rows);
+}
+
+/// What the figures rest on.
+fn measured(kernel: &KernelChange) -> Option<String> {
+    let sides = kernel.sides.as_ref();
+    let counts = [
+        (sides.try_map(|side| side.waves), "traced waves"),
+        (sides.try_map(|side| side.calls), "dispatches"),
+    ];
+    let counts = counts.into_iter().filter_map(|(counts, noun)| {
+        let counts = counts?;
+        Some(format!("{} with {} {noun}", grouped(counts.before), grouped(counts.after)))
+    });
+    let aligned = kernel
+        .profile
+        .aligned_pct
+        .map(|pct| format!("{}% of the instructions that ran found a partner", pct.floor()));
+    Some(Vec::from_iter(counts.chain(aligned)).join("; ")).filter(|text| !text.is_empty())
+}
+
+fn write_metrics(page: &mut Page, metrics: &[Figure], rows: usize) {
+    if metrics.is_empty() {
+        return;
+    }
+    let moved = Vec::from_iter(metrics.iter().filter(|figure| figure.has_moved()));
+    page.heading(&format!(
+        "Counters: {} of {} metrics moved by 5% or more",
+        moved.len(),
+        metrics.len()
+    ));
+    let columns = [Column::text("metric"), Column::number("value"), Column::number("change")];
+    let mut table = Table::new(columns.into_iter().chain([Column::text("unit")]));
+    let has_headlines = moved.iter().any(|figure| figure.is_headline);
+    let is_shown = |it: &&Figure| it.is_headline || !has_headlines || rows == usize::MAX;
+    for figure in moved.into_iter().filter(is_shown).take(rows.saturating_mul(2)) {
+        let change = match figure.unit.as_str() {
+            "%" => signed(figure.value.after - figure.value.before, amount),
+            _ => relative(figure.value),
+        };
+        // AMD's names need their table around them; the keys do not.
+        let name = if figure.is_headline { &figure.name } else { &figure.key };
+        let values = arrow(figure.value.map(|value| Some(amount(value))));
+        table.row([name.clone(), values, change, figure.unit.clone()]);
+    }
+    page.table(&table);
+}

@@ -1,0 +1,115 @@
+//! The whole run, and the table of its kernels.
+
+use wavelens_core::counted;
+use wavelens_insight::diff::{Both, Comparison, Outcome, RunChange, Side};
+
+use super::kernel::parts_table;
+use super::words::{arrow, headline, origin, relative, signed, times};
+use crate::names::ShortNames;
+use crate::number::{duration, grouped};
+use crate::page::Page;
+use crate::table::{Column, Table};
+
+const NAME_WIDTH: usize = 42;
+
+pub(super) fn write_run(page: &mut Page, run: &RunChange, rows: usize) {
+    page.heading(&format!("The run: {}", headline(&run.change)));
+    let measure = match run.steps {
+        Some(steps) => format!("median of {} steps", arrow(steps.map(|it| Some(it.to_string())))),
+        None if run.gpu.is_empty() => "the whole trace".into(),
+        None => "first to last GPU operation".into(),
+    };
+    page.field("time", &format!("{measure}: {}", times(&run.change).unwrap_or_default()));
+    origin(&run.gpu, duration).into_iter().for_each(|(label, text)| page.field(label, &text));
+    let per_step = if run.steps.is_some() { " per step" } else { "" };
+    page.gap();
+    page.table(&parts_table(&format!("GPU time{per_step}"), run.gpu.iter(), duration));
+    let changed = run.operators.iter().filter(|part| part.change() != 0.0).take(rows / 2);
+    page.gap();
+    page.table(&parts_table(&format!("by operator{per_step}"), changed, duration));
+}
+
+struct Row<'a> {
+    sides: Both<Option<&'a Side>>,
+    time: Both<Option<String>>,
+    verdict: String,
+}
+
+impl Row<'_> {
+    fn change_ns(&self) -> Option<f64> {
+        let totals = self.sides.try_map(|side| side.map_or(Some(0.0), |side| side.total_ns))?;
+        Some(totals.after - totals.before)
+    }
+}
+
+fn own_time(side: &Side) -> Option<String> {
+    let cycles = || Some(format!("{} cy", grouped(side.cycles?.0)));
+    let samples = || Some(format!("{} sa", grouped(side.samples?)));
+    side.mean_ns.map(duration).or_else(cycles).or_else(samples)
+}
+
+fn kernel_rows(comparison: &Comparison) -> Vec<Row<'_>> {
+    let row = |sides, verdict| Row { sides, verdict, time: Both::map(sides, |it| own_time(it?)) };
+    let paired = comparison.kernels.iter().map(|kernel| {
+        let verdict = match kernel.change.outcome {
+            Some(Outcome::Noise) => "noise".into(),
+            _ => kernel.change.time.map(relative).unwrap_or_default(),
+        };
+        row(kernel.sides.as_ref().map(Some), verdict)
+    });
+    let gone =
+        comparison.only_before.iter().map(|it| row(Both::new(Some(it), None), "gone".into()));
+    let new = comparison.only_after.iter().map(|it| row(Both::new(None, Some(it)), "new".into()));
+    let mut rows = Vec::from_iter(paired.chain(gone).chain(new));
+    let size = |row: &Row<'_>| row.change_ns().map_or(0.0, f64::abs);
+    rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    rows
+}
+
+fn tally(comparison: &Comparison) -> String {
+    let with =
+        |outcome| comparison.kernels.iter().filter(|it| it.change.outcome == outcome).count();
+    let counts = [
+        (with(Some(Outcome::Faster)), "faster"),
+        (with(Some(Outcome::Slower)), "slower"),
+        (with(Some(Outcome::Noise)), "within noise"),
+        (with(None), "not timed"),
+        (comparison.only_before.len(), "gone"),
+        (comparison.only_after.len(), "new"),
+    ];
+    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+    Vec::from_iter(counts.map(|(count, words)| format!("{count} {words}"))).join(", ")
+}
+
+pub(super) fn write_kernels(page: &mut Page, comparison: &Comparison, most_rows: usize) {
+    let rows = kernel_rows(comparison);
+    if rows.is_empty() {
+        return;
+    }
+    page.heading(&format!("{}: {}", counted(rows.len(), "kernel"), tally(comparison)));
+    let is_stepped = comparison.run.as_ref().is_some_and(|run| run.steps.is_some());
+    let per_step = if is_stepped { " per step" } else { "" };
+    let sum = |side: fn(&Row<'_>) -> Option<f64>| rows.iter().filter_map(side).sum::<f64>();
+    let sums = Both::new(sum(|it| it.sides.before?.total_ns), sum(|it| it.sides.after?.total_ns));
+    let has_totals = sums.before > 0.0 && sums.after > 0.0;
+    if has_totals {
+        let both = arrow(sums.map(|ns| Some(duration(ns))));
+        page.field("together", &format!("{both}{per_step} ({})", relative(sums)));
+    }
+    let first = usize::from(!has_totals) * 2;
+    let numbers = [if is_stepped { "per step" } else { "in all" }, "calls", "one call", "change"];
+    let columns = numbers.map(Column::number).into_iter().chain([Column::text("kernel")]);
+    let (mut table, mut names) = (Table::new(columns.skip(first)), ShortNames::default());
+    for row in rows.iter().take(most_rows) {
+        let name = row.sides.after.or(row.sides.before).map_or("", |side| &side.name);
+        let cells = [
+            row.change_ns().map_or_else(|| "-".into(), |ns| signed(ns, duration)),
+            arrow(row.sides.map(|side| Some(grouped(side?.calls?)))),
+            arrow(row.time.clone()),
+            row.verdict.clone(),
+            names.shorten(name, NAME_WIDTH),
+        ];
+        table.row(cells.into_iter().skip(first));
+    }
+    page.table(&table);
+}

@@ -1,0 +1,121 @@
+//! Changes in words and numbers.
+
+use wavelens_insight::diff::{Both, Clock, Outcome, Part, TimeChange};
+
+use crate::number::{duration, grouped};
+
+/// A part that moved by less than this share of the whole is not worth a word.
+const NOTABLE_SHARE: f64 = 0.02;
+
+/// `1.35x faster`, `1.10x slower`, or `no change beyond noise`.
+pub fn headline(change: &TimeChange) -> String {
+    match change.outcome.zip(change.speedup) {
+        Some((Outcome::Faster, speedup)) => format!("{speedup:.2}x faster"),
+        Some((Outcome::Slower, speedup)) => format!("{:.2}x slower", speedup.recip()),
+        Some((Outcome::Noise, _)) => "no change beyond noise".into(),
+        None => "time not compared".into(),
+    }
+}
+
+/// Whole from 100 up, else with the decimals that three digits need.
+pub(super) fn amount(value: f64) -> String {
+    match value.abs() {
+        size if size >= 100.0 || value.fract() == 0.0 => grouped(value.round() as i128),
+        10.0.. => format!("{value:.1}"),
+        _ => format!("{value:.2}"),
+    }
+}
+
+pub(super) fn signed(change: f64, show: fn(f64) -> String) -> String {
+    let size = show(change.abs());
+    match change {
+        _ if size == show(0.0) => "0".into(),
+        0.0.. => format!("+{size}"),
+        _ => format!("-{size}"),
+    }
+}
+
+/// `a → b`, or `a` alone if they read the same. A side that lacks it is a dash.
+pub(super) fn arrow(texts: Both<Option<String>>) -> String {
+    let Both { before, after } = texts.map(|text| text.unwrap_or_else(|| "-".into()));
+    if before == after { before } else { format!("{before} → {after}") }
+}
+
+pub(super) fn amounts(values: Both<f64>) -> String {
+    arrow(values.map(|value| Some(amount(value))))
+}
+
+pub(super) fn relative(values: Both<f64>) -> String {
+    match values.after / values.before {
+        ratio if !ratio.is_finite() => String::new(),
+        ratio @ 10.0.. => format!("{}x", amount(ratio)),
+        ratio => signed(100.0 * (ratio - 1.0), |pct| format!("{pct:.1}%")),
+    }
+}
+
+/// Both times, the change and the noise.
+pub(super) fn times(change: &TimeChange) -> Option<String> {
+    let time = change.time?;
+    let both = match change.clock? {
+        Clock::Ns => arrow(time.map(|ns| Some(duration(ns)))),
+        Clock::Cycles => amounts(time) + " cycles",
+        Clock::CyclesPerWave => amounts(time) + " SIMD cycles per wave",
+        Clock::Samples => amounts(time) + " samples",
+    };
+    let noise = change.noise_pct.map_or_else(
+        || "measured too seldom to know the noise".into(),
+        |pct| format!("noise is ±{pct:.1}%"),
+    );
+    let moved = if time.before == time.after { "the same".into() } else { relative(time) };
+    Some(format!("{both} ({moved}; {noise})"))
+}
+
+pub(super) fn total(parts: &[Part]) -> Both<f64> {
+    let sum = |side: fn(&Part) -> f64| parts.iter().map(side).sum();
+    Both::new(sum(|part| part.amount.before), sum(|part| part.amount.after))
+}
+
+/// A label and a sentence on which of `parts`, the largest change first, made their sum change.
+pub(super) fn origin(parts: &[Part], show: fn(f64) -> String) -> Option<(&'static str, String)> {
+    let whole = total(parts);
+    let least = NOTABLE_SHARE * whole.before.max(whole.after);
+    let notable = Vec::from_iter(parts.iter().filter(|part| part.change().abs() > least));
+    let first = notable.first()?;
+    let quoted = |part: &Part| format!("{} ({})", part.name, signed(part.change(), show));
+    let (along, against): (Vec<&Part>, Vec<&Part>) =
+        notable.iter().partition(|part| part.change() * first.change() > 0.0);
+    let listed =
+        |parts: &[&Part]| Vec::from_iter(parts.iter().take(2).map(|it| quoted(it))).join(" and ");
+    let (fell, rose) = if first.change() < 0.0 { (&along, &against) } else { (&against, &along) };
+    let is_cancelled = (whole.after - whole.before).abs() < first.change().abs() / 2.0;
+    if is_cancelled && !against.is_empty() {
+        return Some(("moved", format!("time went from {} to {}", listed(fell), listed(rose))));
+    }
+    let (way, other_way) = if first.change() < 0.0 { ("less", "more") } else { ("more", "less") };
+    let but = (!against.is_empty()).then(|| format!(", but {other_way} in {}", listed(&against)));
+    Some(("where", format!("{way} time in {}{}", listed(&along), but.unwrap_or_default())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sentence(waits: f64, barriers: f64) -> Option<(&'static str, String)> {
+        let part = |name: &str, after| Part { name: name.into(), amount: Both::new(500.0, after) };
+        origin(&[part("waits", waits), part("barriers", barriers)], amount)
+    }
+
+    #[test]
+    fn a_gain_that_is_lost_elsewhere_has_only_moved() {
+        let moved = "time went from waits (-400) to barriers (+390)";
+        assert_eq!(sentence(100.0, 890.0), Some(("moved", moved.into())));
+        let gained = "less time in waits (-400), but more in barriers (+50)";
+        assert_eq!(sentence(100.0, 550.0), Some(("where", gained.into())));
+        assert_eq!(sentence(495.0, 503.0), None);
+    }
+
+    #[test]
+    fn a_change_that_rounds_to_nothing_has_no_sign() {
+        assert_eq!([0.2, -1500.0].map(|ns| signed(ns, duration)), ["0", "-1.50 us"]);
+    }
+}

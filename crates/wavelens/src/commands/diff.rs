@@ -1,0 +1,119 @@
+//! `wavelens diff`
+
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use clap::builder::NonEmptyStringValueParser;
+use wavelens_core::counted;
+use wavelens_insight::Options;
+use wavelens_insight::diff::Comparison;
+use wavelens_output::names::short_name;
+use wavelens_output::page::Markup;
+use wavelens_output::summary::Length;
+use wavelens_output::{diff, json};
+
+use super::format::{PageFormat, PageFormatFlags};
+use super::study::Selection;
+use crate::console::Console;
+
+/// Say what changed between two captures, and where
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  wavelens diff old/ new/\n  \
+    wavelens diff main/ branch/ --kernel gemm --fail-below 0.97 --format markdown")]
+pub struct Args {
+    /// A thread trace, counters, PC samples, a timeline, or a folder that holds them
+    before: PathBuf,
+
+    /// The same after the change
+    after: PathBuf,
+
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Another dispatch in AFTER than --dispatch
+    #[arg(long, value_name = "D")]
+    after_dispatch: Option<u64>,
+
+    /// Another pattern in AFTER than --kernel
+    #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
+    after_kernel: Option<String>,
+
+    /// Exit with status 1 if a kernel's time before over its time after is less than this
+    #[arg(long, value_name = "RATIO", value_parser = ratio)]
+    fail_below: Option<f64>,
+
+    /// Every note, kernel and change, not only one screen
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    output: PageFormatFlags,
+}
+
+fn ratio(text: &str) -> Result<f64, &'static str> {
+    let ratio = text.parse().ok().filter(|ratio: &f64| ratio.is_finite() && *ratio > 0.0);
+    ratio.ok_or("give a ratio above 0, such as 0.95 to allow 5% less speed")
+}
+
+/// A failed `--fail-below`, which has an exit status of its own.
+#[derive(Debug)]
+pub struct TooSlow(String);
+
+impl fmt::Display for TooSlow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for TooSlow {}
+
+impl Args {
+    pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
+        let comparison = self.compare(console)?;
+        let printed = self.print(&comparison, console);
+        // A reader that has left must not turn a failure into a pass.
+        self.fail_below.map_or(Ok(()), |ratio| require(&comparison, ratio))?;
+        Ok(printed?)
+    }
+
+    fn compare(&self, console: &Console) -> anyhow::Result<Comparison> {
+        let mut later = self.selection.clone();
+        later.dispatch = self.after_dispatch.or(later.dispatch);
+        later.kernel = self.after_kernel.clone().or(later.kernel);
+        let read = |selection: &Selection, path| {
+            selection.read(std::slice::from_ref(path), Options::default(), console)
+        };
+        let before = read(&self.selection, &self.before).context("BEFORE")?;
+        Ok(Comparison::of(&before, &read(&later, &self.after).context("AFTER")?))
+    }
+
+    fn print(&self, comparison: &Comparison, console: &mut Console) -> std::io::Result<()> {
+        let length = if self.all { Length::Everything } else { Length::OneScreen };
+        let page = |markup| diff::page(comparison, length, markup);
+        match self.output.format {
+            PageFormat::Text => page(Markup::Text).write(console.out()),
+            PageFormat::Markdown => page(Markup::Markdown).write(console.out()),
+            PageFormat::Json => {
+                json::write(console.out(), comparison)?;
+                console.notes(&comparison.notes);
+                Ok(())
+            }
+        }
+    }
+}
+
+fn require(comparison: &Comparison, ratio: f64) -> anyhow::Result<()> {
+    let speedups = comparison.kernels.iter().filter_map(|it| Some((it.change.speedup?, it)));
+    let (least, kernel) = speedups.clone().min_by(|a, b| a.0.total_cmp(&b.0)).context(
+        "--fail-below has nothing to judge: no kernel is timed on both sides; \
+         pair two with --kernel and --after-kernel",
+    )?;
+    let failed = counted(speedups.filter(|(speedup, _)| *speedup < ratio).count(), "kernel");
+    let name = short_name(&kernel.name, 60);
+    ensure!(
+        least >= ratio,
+        TooSlow(format!("{failed} below a speedup of {ratio}; {name} has {least:.3}"))
+    );
+    Ok(())
+}
