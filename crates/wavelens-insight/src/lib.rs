@@ -33,6 +33,6 @@ pub use error::Error;
 pub use instruction::Kind;
 pub use kernel::{Code, Counters, Kernel, Metrics, Samples, Timing};
 pub use profile::{Basis, Blame, Group, Grouping, Line, Loop, MemoryLatency, Profile, Traced};
-pub use rules::{Assessment, Evidence, Finding, NotEvaluated, Place, RULE_IDS, Verdict};
+pub use rules::{Assessment, Evidence, Finding, NotEvaluated, Place, Verdict, rule_ids};
 pub use study::{Counted, Options, Study, Timeline, TracedDispatch};
 pub use trace::{Cause, Distribution, Trace};

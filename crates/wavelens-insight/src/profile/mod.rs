@@ -18,6 +18,9 @@ pub use self::loops::Loop;
 pub(crate) use self::loops::find_loops;
 use crate::Kind;
 
+/// A kernel whose loops all take less of its time has no main loop.
+const MAIN_LOOP_PCT: f64 = 20.0;
+
 /// What a profile's costs count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -84,7 +87,7 @@ pub struct Traced {
     /// For a wait, what held it up, most exposed cycles first.
     pub waited_for: Vec<Blame>,
     /// For a barrier, the lines on which the last wave to arrive had lost most time, each with the
-    /// cycles that the others then waited, most first. `None` stands for a wave that was not traced.
+    /// cycles that the others then waited, most first. `None` is a wave that was not traced.
     pub held_by: Vec<(Option<usize>, f64)>,
     /// For a memory instruction, its latency if the trace has the counters for it.
     pub memory_latency: Option<MemoryLatency>,
@@ -146,7 +149,10 @@ impl Profile {
     /// of the time of the costliest outer loop.
     pub fn main_loop(&self) -> Option<&Loop> {
         let most = self.loops.iter().map(|found| found.time).fold(0.0, f64::max);
-        let candidates = self.loops.iter().filter(|found| 2.0 * found.time >= most);
+        let candidates = self
+            .loops
+            .iter()
+            .filter(|found| 2.0 * found.time >= most && self.percent(most) >= MAIN_LOOP_PCT);
         candidates.max_by(|a, b| a.depth.cmp(&b.depth).then(a.time.total_cmp(&b.time)))
     }
 

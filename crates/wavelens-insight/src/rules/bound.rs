@@ -100,8 +100,7 @@ pub(super) fn latency(subject: &Subject<'_>) -> Outcome {
         let pct = trace.percent(trace.exposed_cycles);
         let mut causes = Cause::ALL.map(|cause| (trace.exposed_pct(&[cause]), cause));
         causes.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let largest =
-            causes.iter().take(3).filter(|(pct, _)| *pct >= 2.0 && !trace.profile.lines.is_empty());
+        let largest = causes.iter().take(3).filter(|(pct, _)| *pct >= 2.0);
         let largest: Vec<_> =
             largest.map(|(pct, cause)| format!("{} {pct:.0}%", cause.words())).collect();
         let detail =
@@ -117,10 +116,16 @@ pub(super) fn latency(subject: &Subject<'_>) -> Outcome {
             + subject.metric("wave.issue_wait_cycles")?;
         let (pct, busiest) =
             (100.0 * waiting / subject.metric("wave.cycles")?, need(gain::busiest_pct(subject))?);
-        Ok((pct > WAITING_PCT).then(|| {
-            let message = format!("Waves wait {:.0}% of their life, and nothing runs above {busiest:.0}% of its peak.", pct.min(100.0));
-            Finding::new(message, ADVICE).seen("counters", "waiting", (pct, "% of wave cycles"), WAITING_PCT).gaining(roof(busiest))
-        }))
+        let message = format!(
+            "Waves wait {:.0}% of their life, and no pipe or level of memory is above {}% of \
+             its peak.",
+            pct.min(100.0),
+            busiest.ceil()
+        );
+        let finding = Finding::new(message, ADVICE)
+            .seen("counters", "waiting", (pct, "% of wave cycles"), WAITING_PCT)
+            .gaining(roof(busiest));
+        Ok((pct > WAITING_PCT).then_some(finding))
     };
     let sampled = subject.samples().map(|samples| {
         let at_waits = samples

@@ -8,8 +8,7 @@ use super::{Finding, Outcome, Verdict, either, gain, need};
 use crate::{Cause, Kind, Line, Loop, Profile, Trace};
 
 const MATRIX_EFFICIENCY_PCT: f64 = 50.0;
-/// A loop with more exposed time than this is explained by the rules about waits.
-const MOSTLY_WORKING_PCT: f64 = 25.0;
+const OTHER_WORK_PCT: f64 = 20.0;
 const HAZARD_STALL_PCT: f64 = 5.0;
 const SAMPLE_PCT: f64 = 20.0;
 const FMA_PCT: f64 = 50.0;
@@ -37,28 +36,50 @@ pub(super) fn mfma_starved(subject: &Subject<'_>) -> Outcome {
         return Ok(None);
     };
     let (pct, exposed_pct) = (main.matrix_pct.unwrap_or(0.0), 100.0 * main.cost / main.time);
-    Ok((pct > 0.0 && pct < MATRIX_EFFICIENCY_PCT && exposed_pct < MOSTLY_WORKING_PCT).then(|| {
-        let others = [(Kind::Valu, "vector arithmetic"), (Kind::Lds, "LDS"), (Kind::VectorMemory, "memory instructions"), (Kind::Scalar, "scalar code")];
-        let others = others.map(|(kind, words)| (100.0 * busy_in(main, profile, kind) / main.time, words));
-        let (busiest_pct, words) = others.into_iter().fold((0.0, ""), |most, other| if other.0 > most.0 { other } else { most });
-        let message = format!("The matrix pipe runs {pct:.0}% of the main loop. The rest is mostly {words} ({busiest_pct:.0}%).");
-        Finding::new(message, "Cut that work, or interleave it with the matrix instructions so that both run at once.")
-            .at(profile, main.bounds().0)
-            .seen("trace", "matrix pipe in the main loop", (pct, "%"), MATRIX_EFFICIENCY_PCT)
-            .gaining(gain::less_work(trace.percent(main.time) * (1.0 - pct / 100.0)).map(|(gain, _)| (gain, "a full matrix pipe")))
-    }))
+    // The exposed part of the gap belongs to the rules about waits.
+    let other_pct = 100.0 - pct - exposed_pct;
+    let kinds = [
+        (Kind::Valu, "vector arithmetic"),
+        (Kind::Lds, "LDS access"),
+        (Kind::VectorMemory, "memory access"),
+        (Kind::Scalar, "scalar code"),
+    ];
+    let busy = kinds.map(|(kind, words)| (busy_in(main, profile, kind), words));
+    let (_, words) = busy.into_iter().fold(busy[0], |a, b| if b.0 > a.0 { b } else { a });
+    let message = format!(
+        "The matrix pipe runs {pct:.0}% of the main loop. For {other_pct:.0}% it rests during \
+         other work, mostly {words}; {exposed_pct:.0}% is exposed."
+    );
+    let advice = "Cut that work, or interleave it with the matrix instructions so that both run.";
+    let finding = Finding::new(message, advice)
+        .at(profile, main.bounds().0)
+        .seen("trace", "matrix pipe in the main loop", (pct, "%"), MATRIX_EFFICIENCY_PCT)
+        .seen("trace", "other work alone", (other_pct, "% of the loop"), OTHER_WORK_PCT)
+        .gaining(gain::less_work(trace.percent(main.time) * other_pct / 100.0));
+    let applies = pct > 0.0 && pct < MATRIX_EFFICIENCY_PCT && other_pct > OTHER_WORK_PCT;
+    Ok(applies.then_some(finding))
 }
 
 pub(super) fn hazard(subject: &Subject<'_>) -> Outcome {
     const ADVICE: &str =
         "Use independent accumulators, and put other work between a result and its use.";
     let traced = subject.trace().map(|trace| {
-        let (stall_pct, pct) = (trace.stall_pct(&[Cause::Hazard]), trace.exposed_pct(&[Cause::Hazard]));
-        let worst = trace.profile.worst(|line| when(matches!(line.kind, Kind::Nop | Kind::Matrix), line.cost))?;
+        let (stall_pct, pct) =
+            (trace.stall_pct(&[Cause::Hazard]), trace.exposed_pct(&[Cause::Hazard]));
+        let worst = trace
+            .profile
+            .worst(|line| when(matches!(line.kind, Kind::Nop | Kind::Matrix), line.cost))?;
         (stall_pct > HAZARD_STALL_PCT).then(|| {
-            Finding::new(format!("s_nop and matrix instructions that wait for a result expose {pct:.0}% of the time."), ADVICE)
+            let message =
+                format!("s_nop and dependent matrix instructions expose {pct:.0}% of the time.");
+            Finding::new(message, ADVICE)
                 .at(&trace.profile, worst)
-                .seen("trace", "stalls in hazards", (stall_pct, "% of stall cycles"), HAZARD_STALL_PCT)
+                .seen(
+                    "trace",
+                    "stalls in hazards",
+                    (stall_pct, "% of stall cycles"),
+                    HAZARD_STALL_PCT,
+                )
                 .gaining(gain::held(trace, &[Cause::Hazard]))
         })
     });
@@ -270,11 +291,17 @@ pub(super) fn prologue_epilogue(subject: &Subject<'_>) -> Outcome {
     let worst = outside.max_by(|&a, &b| profile.lines[a].cost.total_cmp(&profile.lines[b].cost));
     // Where the loops are the lesser part, there is no main loop to have a prologue.
     Ok(worst.filter(|_| pct > OUTSIDE_PCT && pct < 100.0 - OUTSIDE_PCT).map(|at| {
-        let message = format!("Code outside the loops takes {pct:.0}% of the time, and {:.0}% is exposed there.", trace.percent(exposed));
-        Finding::new(message, "Give each wave more passes or several tiles (a persistent kernel), and widen the last stores.")
-            .at(profile, at)
-            .seen("trace", "time outside loops", (pct, "% of resident cycles"), OUTSIDE_PCT)
-            .gaining(gain::exposed(trace, exposed))
+        let message = format!(
+            "Code outside the loops takes {pct:.0}% of the time; {:.0}% is exposed there.",
+            trace.percent(exposed)
+        );
+        Finding::new(
+            message,
+            "Give each wave more passes, or several tiles as a persistent kernel does.",
+        )
+        .at(profile, at)
+        .seen("trace", "time outside loops", (pct, "% of resident cycles"), OUTSIDE_PCT)
+        .gaining(gain::exposed(trace, exposed))
     }))
 }
 
@@ -286,11 +313,33 @@ pub(super) fn instruction_fetch(subject: &Subject<'_>) -> Outcome {
     });
     let sized = subject.trace().map(|trace| {
         let (profile, main) = (&trace.profile, trace.profile.main_loop()?);
-        let size = |&at: &usize| Some(profile.lines.get(at + 1)?.pc?.address.saturating_sub(profile.lines[at].pc?.address).min(16));
+        let size = |&at: &usize| {
+            Some(
+                profile
+                    .lines
+                    .get(at + 1)?
+                    .pc?
+                    .address
+                    .saturating_sub(profile.lines[at].pc?.address)
+                    .min(16),
+            )
+        };
         let kib = main.lines.iter().filter_map(size).sum::<u64>() as f64 / 1024.0;
-        let cache_kib = if subject.is_on("gfx942") || subject.is_on("gfx950") || subject.kernel.gpu.is_none() { 64.0 } else { 32.0 };
-        let finding = Finding::new(format!("The main loop runs {kib:.0} KiB of code, and the instruction cache holds {cache_kib}."), ADVICE);
-        let finding = finding.at(profile, main.bounds().0).seen("code", "size of the main loop", (kib, "KiB"), cache_kib);
+        let cache_kib =
+            if subject.is_on("gfx942") || subject.is_on("gfx950") || subject.kernel.gpu.is_none() {
+                64.0
+            } else {
+                32.0
+            };
+        let message =
+            format!("The main loop runs {kib:.0} KiB of code; the cache holds {cache_kib}.");
+        let finding = Finding::new(message, ADVICE);
+        let finding = finding.at(profile, main.bounds().0).seen(
+            "code",
+            "size of the main loop",
+            (kib, "KiB"),
+            cache_kib,
+        );
         (kib > cache_kib).then(|| finding.gaining(gain::held(trace, &[Cause::Other])))
     });
     let counted = || {

@@ -1,8 +1,12 @@
 //! Bounds on what a change can gain.
 
+use super::FEW_SAMPLES;
 use super::finding::Gain;
 use super::subject::Subject;
 use crate::{Cause, Kind, Line, Samples, Trace};
+
+/// Even an empty kernel takes about this long.
+const SHORTEST_DISPATCH_NS: f64 = 2e3;
 
 /// The gain if `pct` of the time went away.
 fn without(pct: f64) -> f64 {
@@ -40,7 +44,8 @@ pub(super) fn sampled(samples: &Samples, count: impl Fn(&Line) -> f64) -> Gain {
         Some(count(line) * line.sampled.simd_idle.get().or((count(line) == 0.0).then_some(0.0))?)
     };
     let unhidden: f64 = samples.profile.lines.iter().map(unhidden).sum::<Option<f64>>()?;
-    Some((without(samples.profile.percent(unhidden)), "samples with an idle SIMD"))
+    let gain = without(samples.profile.percent(unhidden));
+    (samples.counts.samples >= FEW_SAMPLES).then_some((gain, "samples with an idle SIMD"))
 }
 
 /// The share of its peak that the busiest resource reaches, from counters.
@@ -53,11 +58,13 @@ pub(super) fn busiest_pct(subject: &Subject<'_>) -> Option<f64> {
 
 /// If `ratio` times as much ran at once, until some resource is full.
 pub(super) fn parallelism(subject: &Subject<'_>, ratio: f64) -> Gain {
-    let counted = busiest_pct(subject).map(|pct| 100.0 / pct);
+    let busiest = busiest_pct(subject).into_iter().chain(subject.metric("ta.utilization"));
+    let counted = busiest.reduce(f64::max).map(|pct| 100.0 / pct);
+    let timed = subject.kernel.mean_ns().map(|mean| mean / SHORTEST_DISPATCH_NS);
     let traced = subject
         .waves()
         .ok()
         .and_then(|trace| exposed(trace, trace.exposed_cycles))
         .map(|(gain, _)| gain);
-    Some(([counted, traced].into_iter().flatten().fold(ratio, f64::min), "more parallelism"))
+    Some(([counted, timed, traced].into_iter().flatten().fold(ratio, f64::min), "more parallelism"))
 }

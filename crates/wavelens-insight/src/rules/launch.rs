@@ -4,12 +4,17 @@ use wavelens_code::Limiter;
 use wavelens_core::{Generation, counted};
 
 use super::subject::{Subject, when};
-use super::{Finding, Outcome, Verdict, either, gain, need};
+use super::{Finding, Outcome, SHORT_DISPATCH_NS, Verdict, either, gain, need};
 
 const WASTED_ROUND: f64 = 1.15;
+const SCRATCH_PCT: f64 = 2.0;
 const SLOW_ENGINE: f64 = 1.3;
 /// Below this share of the limit, the limit is not what holds occupancy down.
 const AT_THE_LIMIT: f64 = 0.7;
+/// To give up more of a resource takes other tiles, and so a kernel that was not measured.
+const NEAR_STEP: f64 = 0.125;
+/// An engine that launched fewer waves had too few to go round its compute units.
+const FEW_LAUNCHED: u64 = 64;
 const FAR_BELOW_THE_LIMIT: f64 = 0.5;
 
 /// The workgroups of the grid, and the compute units.
@@ -20,6 +25,22 @@ fn grid(subject: &Subject<'_>) -> Result<(f64, f64), super::Lacking> {
         need(counters.launch.grid_size)?.div_ceil(size.into()) as f64,
         need(counters.compute_units)?,
     ))
+}
+
+fn is_small_grid(subject: &Subject<'_>) -> bool {
+    grid(subject).is_ok_and(|(workgroups, units)| workgroups < units)
+}
+
+/// Whether the measured occupancy comes near `waves_per_simd`, or is not known.
+fn is_at(subject: &Subject<'_>, waves_per_simd: f64) -> bool {
+    subject.kernel.waves_per_simd().is_none_or(|it| it >= AT_THE_LIMIT * waves_per_simd)
+}
+
+/// The waves that a traced engine launched on average, if they were few.
+fn few_launched(subject: &Subject<'_>) -> Option<u64> {
+    let trace = subject.kernel.trace.as_ref().filter(|trace| trace.is_whole)?;
+    let each = trace.launched_waves.div_ceil(trace.engine_cycles.len().max(1) as u64);
+    (1..FEW_LAUNCHED).contains(&each).then_some(each)
 }
 
 pub(super) fn small_grid(subject: &Subject<'_>) -> Outcome {
@@ -38,19 +59,26 @@ pub(super) fn small_grid(subject: &Subject<'_>) -> Outcome {
 pub(super) fn tail(subject: &Subject<'_>) -> Outcome {
     let last_round = || {
         let ((workgroups, units), (_, occupancy)) = (grid(subject)?, subject.launch()?);
-        // A compute-bound kernel gains nothing from sharing a CU, so there each workgroup is a round.
+        // A compute-bound kernel gains nothing from sharing a CU, so a round is one for each.
         let at_once = if subject.verdict == Verdict::ComputeBound {
             units
         } else {
             units * f64::from(occupancy.workgroups)
         };
         let rounds = workgroups / at_once;
-        Ok((rounds > 1.0 && rounds.ceil() / rounds > WASTED_ROUND && subject.verdict != Verdict::BandwidthBound).then(|| {
-            let message = format!("{workgroups} workgroups take {rounds:.2} rounds of {at_once}, so the last round leaves CUs idle.");
-            Finding::new(message, format!("Choose tiles that make the grid a multiple of {at_once}, or use a persistent kernel."))
-                .seen("counters", "rounds, rounded up over exact", (rounds.ceil() / rounds, "ratio"), WASTED_ROUND)
-                .gaining(Some((rounds.ceil() / rounds, "whole rounds")))
-        }))
+        let waste = rounds.ceil() / rounds;
+        let is_filled = subject.verdict == Verdict::ComputeBound
+            || is_at(subject, occupancy.waves_per_simd / waste);
+        let message = format!(
+            "{workgroups} workgroups take {rounds:.2} rounds of {at_once}, so the last round \
+             leaves CUs idle."
+        );
+        let advice = format!("Make the grid a multiple of {at_once}, or use a persistent kernel.");
+        let finding = Finding::new(message, advice)
+            .seen("counters", "rounds, rounded up over exact", (waste, "ratio"), WASTED_ROUND)
+            .gaining(Some((waste, "whole rounds")));
+        let applies = rounds > 1.0 && waste > WASTED_ROUND && is_filled;
+        Ok((applies && subject.verdict != Verdict::BandwidthBound).then_some(finding))
     };
     let slow_engine = || {
         let trace = need(
@@ -64,18 +92,16 @@ pub(super) fn tail(subject: &Subject<'_>) -> Outcome {
         let ratio = cycles.clone().fold(0.0, f64::max)
             / (cycles.sum::<f64>() / trace.engine_cycles.len() as f64);
         // With only a few waves for each engine, an uneven split is rounding and not a flaw.
-        Ok((ratio > SLOW_ENGINE && trace.launched_waves >= 64 * trace.engine_cycles.len() as u64)
-            .then(|| {
-                let message = format!(
-                    "The slowest shader engine runs {ratio:.1} times as long as the mean one."
-                );
-                Finding::new(
-                    message,
-                    "Even out the work of the workgroups, or start the longest ones first.",
-                )
-                .seen("trace", "slowest engine over the mean", (ratio, "ratio"), SLOW_ENGINE)
-                .gaining(Some((ratio, "even engines")))
-            }))
+        Ok((ratio > SLOW_ENGINE && few_launched(subject).is_none()).then(|| {
+            let message =
+                format!("The slowest shader engine runs {ratio:.1} times as long as the mean one.");
+            Finding::new(
+                message,
+                "Even out the work of the workgroups, or start the longest ones first.",
+            )
+            .seen("trace", "slowest engine over the mean", (ratio, "ratio"), SLOW_ENGINE)
+            .gaining(Some((ratio, "even engines")))
+        }))
     };
     either([last_round(), slow_engine()])
 }
@@ -89,16 +115,18 @@ pub(super) fn workgroup_shape(subject: &Subject<'_>) -> Outcome {
     };
     if lanes > size.into() {
         let message = format!(
-            "A workgroup of {size} work-items leaves {} of its {lanes} lanes unused.",
+            "A workgroup of {} leaves {} of its {lanes} lanes unused.",
+            counted(size, "work-item"),
             lanes - f64::from(size)
         );
         let finding = Finding::new(
             message,
             format!("Make the workgroup a multiple of {}.", demand.wave_size),
         );
-        return Ok(Some(
-            evidence(finding).gaining(gain::parallelism(subject, lanes / f64::from(size))),
-        ));
+        // Fuller waves gain only where there are more waves than the GPU runs at once.
+        let is_small = few_launched(subject).is_some() || is_small_grid(subject);
+        let gain = gain::parallelism(subject, lanes / f64::from(size)).filter(|_| !is_small);
+        return Ok(Some(evidence(finding).gaining(gain)));
     }
     let is_gfx9 = subject.kernel.gpu.is_some_and(|gpu| gpu.generation == Generation::Gfx9);
     let waves = occupancy.waves_per_simd;
@@ -114,41 +142,36 @@ pub(super) fn workgroup_shape(subject: &Subject<'_>) -> Outcome {
 
 fn resource_limit(subject: &Subject<'_>, limiter: Limiter, advice: &str) -> Outcome {
     let (demand, occupancy) = subject.launch()?;
-    let limit = occupancy.waves_per_simd;
-    let is_reached =
-        subject.kernel.waves_per_simd().is_none_or(|measured| measured >= AT_THE_LIMIT * limit);
+    let (limit, Some(step)) = (occupancy.waves_per_simd, occupancy.next_step) else {
+        return Ok(None);
+    };
+    let share = |fewer: u32, used: u32| f64::from(fewer) / f64::from(used.max(1));
+    let vgprs = (share(step.fewer_vgprs, demand.vgprs), Limiter::Vgprs, demand.vgprs, "VGPRs");
+    let lds_bytes = demand.lds_bytes;
+    let lds = (share(step.fewer_lds_bytes, lds_bytes), Limiter::Lds, lds_bytes, "LDS bytes");
+    // Where both must shrink there is one finding, about the one that must shrink more.
+    let (distance, harder, used, unit) = if vgprs.0 >= lds.0 { vgprs } else { lds };
     let has_more_waves = grid(subject)
         .map_or(true, |(workgroups, units)| workgroups > units * f64::from(occupancy.workgroups));
     let applies = subject.verdict == Verdict::LatencyBound
-        && occupancy.limiters.contains(&limiter)
-        && is_reached
+        && harder == limiter
+        && distance > 0.0
+        && is_at(subject, limit)
         && has_more_waves;
-    Ok(occupancy.next_step.filter(|_| applies).map(|step| {
-        let (used, unit) = if limiter == Limiter::Lds {
-            (demand.lds_bytes, "bytes of LDS")
-        } else {
-            (demand.vgprs, "VGPRs")
-        };
-        let savings = [
-            (step.fewer_vgprs, "VGPRs"),
-            (step.fewer_lds_bytes, "bytes of LDS"),
-            (step.fewer_sgprs, "SGPRs"),
-        ];
-        let savings: Vec<_> = savings
-            .iter()
-            .filter(|(fewer, _)| *fewer > 0)
-            .map(|(fewer, unit)| format!("{fewer} fewer {unit}"))
-            .collect();
-        let message = format!(
-            "{used} {unit} allow {} per SIMD; {} would allow {}.",
-            counted(limit, "wave"),
-            savings.join(" and "),
-            step.waves_per_simd
-        );
-        Finding::new(message, advice)
-            .seen("code", "use of the limiting resource", (used.into(), unit), None)
-            .gaining(gain::parallelism(subject, step.waves_per_simd / limit))
-    }))
+    let message = format!(
+        "{used} {unit} allow {} per SIMD, too few to hide the waits; \
+         {:.0}% fewer would allow {}{}.",
+        counted(limit, "wave"),
+        (100.0 * distance).ceil(),
+        step.waves_per_simd,
+        if occupancy.limiters.len() > 1 { ", if the other limit gave way too" } else { "" },
+    );
+    let gain = gain::parallelism(subject, step.waves_per_simd / limit);
+    let finding = Finding::new(message, advice)
+        .seen("code", "use of the limiting resource", (used.into(), unit), None)
+        .seen("code", "to give up for the next step", (100.0 * distance, "%"), None)
+        .gaining(gain.filter(|_| distance <= NEAR_STEP));
+    Ok(applies.then_some(finding))
 }
 
 pub(super) fn vgpr_limit(subject: &Subject<'_>) -> Outcome {
@@ -160,46 +183,38 @@ pub(super) fn vgpr_limit(subject: &Subject<'_>) -> Outcome {
 }
 
 pub(super) fn lds_limit(subject: &Subject<'_>) -> Outcome {
-    resource_limit(
-        subject,
-        Limiter::Lds,
-        "Use fewer stages or smaller tiles, or swizzle instead of padding.",
-    )
+    resource_limit(subject, Limiter::Lds, "Use smaller tiles, or swizzle instead of padding.")
 }
 
 pub(super) fn occupancy_gap(subject: &Subject<'_>) -> Outcome {
     let (limit, measured) =
         (subject.launch()?.1.waves_per_simd, need(subject.kernel.waves_per_simd())?);
-    let is_small_grid = grid(subject).is_ok_and(|(workgroups, units)| workgroups < units);
-    let applies = measured < FAR_BELOW_THE_LIMIT * limit
-        && subject.verdict == Verdict::LatencyBound
-        && !is_small_grid;
-    Ok(applies.then(|| {
-        let message =
-            format!("A SIMD holds {measured:.1} waves on average, where {limit} would fit.");
-        let finding = Finding::new(
-            message,
+    let threshold = FAR_BELOW_THE_LIMIT * limit;
+    let input = match (subject.waves(), subject.counters()) {
+        (Ok(_), _) => "trace",
+        (_, Ok(_)) => "counters",
+        _ => "samples",
+    };
+    let is_diluted =
+        input == "counters" && subject.kernel.mean_ns().is_some_and(|it| it < SHORT_DISPATCH_NS);
+    let held = format!("A SIMD holds {measured:.1} waves on average, where {limit} would fit");
+    let finding = match few_launched(subject) {
+        Some(waves) => Finding::new(
+            format!("{held}: a shader engine launched only {}.", counted(waves, "wave")),
+            "Launch more workgroups: smaller tiles, split-K, or several problems at once.",
+        ),
+        None => Finding::new(
+            held + ".",
             "Launch more waves, or make each live longer so that launching keeps up.",
-        );
-        let input = if subject.waves().is_ok() {
-            "trace"
-        } else if subject.counters().is_ok() {
-            "counters"
-        } else {
-            "samples"
-        };
-        // A trace sees one CU of each engine, and cannot tell whether there is work for more waves.
-        let gain =
-            subject.counters().ok().and_then(|_| gain::parallelism(subject, limit / measured));
-        finding
-            .seen(
-                input,
-                "measured occupancy",
-                (measured, "waves per SIMD"),
-                FAR_BELOW_THE_LIMIT * limit,
-            )
-            .gaining(gain)
-    }))
+        ),
+    };
+    // A trace sees one CU of each engine, and cannot tell whether there is work for more waves.
+    let gain = subject.counters().ok().and_then(|_| gain::parallelism(subject, limit / measured));
+    let finding = finding
+        .seen(input, "measured occupancy", (measured, "waves per SIMD"), threshold)
+        .gaining(gain);
+    let applies = measured < threshold && subject.verdict == Verdict::LatencyBound;
+    Ok((applies && !is_small_grid(subject) && !is_diluted).then_some(finding))
 }
 
 pub(super) fn spill(subject: &Subject<'_>) -> Outcome {
@@ -218,7 +233,7 @@ pub(super) fn spill(subject: &Subject<'_>) -> Outcome {
         let cost = profile.sum(|line| {
             when(is_scratch(line), line.cost + line.traced.blamed_cycles + line.traced.busy_cycles)
         });
-        Ok(looped.map(|at| {
+        Ok(looped.filter(|_| profile.percent(cost) > SCRATCH_PCT).map(|at| {
             let spilled = spills
                 .filter(|&spills| spills > 0)
                 .map(|spills| format!(" The compiler spilled {}.", counted(spills, "VGPR")));

@@ -36,11 +36,13 @@ pub(super) fn bank_conflict(subject: &Subject<'_>) -> Outcome {
         let (conflicts, busy) =
             (subject.metric("lds.conflict_cycles")?, subject.metric("lds.busy_cycles")?);
         let (pct, use_pct) = (100.0 * conflicts / busy, subject.metric("lds.utilization")?);
-        Ok((pct > CONFLICT_PCT).then(|| {
-            Finding::new(format!("Bank conflicts take {pct:.0}% of the cycles of the LDS, which is {use_pct:.0}% busy."), ADVICE)
-                .seen("counters", "conflict cycles", (pct, "% of LDS cycles"), CONFLICT_PCT)
-                .gaining(gain::less_work(pct * use_pct.min(100.0) / 100.0))
-        }))
+        let message = format!(
+            "Bank conflicts take {pct:.0}% of the cycles of the LDS, which is {use_pct:.0}% busy."
+        );
+        let finding = Finding::new(message, ADVICE)
+            .seen("counters", "conflict cycles", (pct, "% of LDS cycles"), CONFLICT_PCT)
+            .gaining(gain::less_work(pct * use_pct.min(100.0) / 100.0));
+        Ok((pct > CONFLICT_PCT).then_some(finding))
     };
     let traced = || {
         let trace = need(Some(subject.trace()?).filter(|_| subject.is_on("gfx950")))?;
@@ -56,7 +58,11 @@ pub(super) fn bank_conflict(subject: &Subject<'_>) -> Outcome {
         let cycles: f64 = slow.iter().map(|(_, run)| cost(run)).sum();
         Ok(slow.iter().max_by(|a, b| cost(a.1).total_cmp(&cost(b.1))).map(|&(first, run)| {
             let mean = run.iter().map(spacing).sum::<f64>() / run.len() as f64;
-            Finding::new(format!("{} reads in a row issue {mean:.0} cycles apart; without bank conflicts it is 16.", run.len()), ADVICE)
+            let message = format!(
+                "{} reads in a row issue {mean:.0} cycles apart; without conflicts it is 16.",
+                run.len()
+            );
+            Finding::new(message, ADVICE)
                 .at(&trace.profile, first)
                 .seen("trace", "spacing of ds_read_b128", (mean, "cycles"), limit)
                 .gaining(gain::exposed(trace, cycles))
@@ -74,10 +80,19 @@ pub(super) fn burst(subject: &Subject<'_>) -> Outcome {
         .collect();
     let cycles: f64 = bursts.iter().map(|burst| burst.2).sum();
     Ok(bursts.iter().max_by(|a, b| a.2.total_cmp(&b.2)).map(|&(at, length, _)| {
-        let message = format!("{length} LDS instructions come in a row. Those past the eighth expose {:.0}% of the time.", trace.percent(cycles));
+        let message = format!(
+            "{length} LDS instructions come in a row. Those past the eighth \
+             expose {:.0}% of the time.",
+            trace.percent(cycles)
+        );
         Finding::new(message, "Interleave them with the matrix instructions.")
             .at(&trace.profile, at)
-            .seen("trace", "LDS instructions in a row", (length as f64, "instructions"), QUEUE_DEPTH as f64)
+            .seen(
+                "trace",
+                "LDS instructions in a row",
+                (length as f64, "instructions"),
+                QUEUE_DEPTH as f64,
+            )
             .gaining(gain::exposed(trace, cycles))
     }))
 }

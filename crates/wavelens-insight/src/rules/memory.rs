@@ -9,12 +9,20 @@ use crate::instruction::bytes_per_lane;
 use crate::{Cause, Kind, Line, Trace};
 
 const BACKPRESSURE_PCT: f64 = 10.0;
+/// A wave with fewer accesses fills no queue; its stalls are those of a cold start.
+const FEWEST_QUEUED_ACCESSES: f64 = 4.0;
+const ADDRESS_UNIT_PCT: f64 = 70.0;
+const AT_REST_PCT: f64 = 10.0;
 const PIPE_FULL_SAMPLE_PCT: f64 = 20.0;
 const WIDEST_ACCESS: f64 = 16.0;
 /// Fewer narrow accesses in a wave leave nothing to combine.
 const FEWEST_NARROW_ACCESSES: f64 = 8.0;
 const MEMORY_TIME_PCT: f64 = 10.0;
 const COALESCING_PCT: f64 = 50.0;
+/// Contiguous lanes take at most 16 lookups, and scattered ones 64. Coalescing alone does not
+/// tell: it reads 25% for a plain copy of doubles.
+const SCATTERED_LOOKUPS: f64 = 24.0;
+const MISS_TRAFFIC_PCT: f64 = 50.0;
 const SMALL_READS_PCT: f64 = 15.0;
 /// Below this use, a unit is not what the kernel waits for.
 const IN_USE_PCT: f64 = 30.0;
@@ -26,29 +34,51 @@ const CHANNEL_RATIO: f64 = 2.0;
 const FEWEST_L2_REQUESTS: f64 = 1e5;
 const STALL_PCT: f64 = 10.0;
 
+const BACKPRESSURE_ADVICE: &str =
+    "Make fewer accesses, or spread them among other work. Deeper prefetch will not help.";
+
+fn traced_backpressure(trace: &Trace) -> Option<Finding> {
+    let (profile, pct) = (&trace.profile, trace.exposed_pct(&[Cause::MemoryIssue]));
+    let worst = profile.worst(|line| when(line.kind == Kind::VectorMemory, line.cost))?;
+    let stall = profile.lines[worst].traced.totals.stall.0 as f64 / profile.lines[worst].hits();
+    let accesses = profile.sum(|line| when(line.kind == Kind::VectorMemory, line.hits()));
+    let applies = pct > BACKPRESSURE_PCT
+        && trace.stall_pct(&[Cause::MemoryIssue]) > BACKPRESSURE_PCT
+        && accesses >= FEWEST_QUEUED_ACCESSES * trace.waves() as f64;
+    let message = format!(
+        "Memory instructions that cannot issue expose {pct:.0}% of the time. This one stalls \
+         {stall:.0} cycles."
+    );
+    let finding = Finding::new(message, BACKPRESSURE_ADVICE)
+        .at(profile, worst)
+        .seen("trace", "exposed in memory issue", (pct, "% of resident cycles"), BACKPRESSURE_PCT)
+        .gaining(gain::held(trace, &[Cause::MemoryIssue]));
+    applies.then_some(finding)
+}
+
+fn counted_backpressure(subject: &Subject<'_>) -> Outcome {
+    let pct = subject.metric("ta.utilization")?;
+    // With all else at rest the unit is stalled, and what it waits for has no known bound.
+    let next = gain::busiest_pct(subject).filter(|&next| next > AT_REST_PCT);
+    let finding = Finding::new(
+        format!("The unit that takes memory instructions is occupied {pct:.0}% of the time."),
+        "Make fewer and wider accesses, and check that the data are in this GPU's memory.",
+    );
+    let finding = finding
+        .seen("counters", "address unit", (pct, "% busy"), ADDRESS_UNIT_PCT)
+        .gaining(next.map(|next| (100.0 / next, "roof")));
+    Ok((pct > ADDRESS_UNIT_PCT && subject.verdict == Verdict::LatencyBound).then_some(finding))
+}
+
 pub(super) fn backpressure(subject: &Subject<'_>) -> Outcome {
-    const ADVICE: &str = "Spread the accesses among other work, or make fewer and wider ones. Deeper prefetch will not help.";
-    let traced = subject.trace().map(|trace| {
-        let (profile, pct) = (&trace.profile, trace.exposed_pct(&[Cause::MemoryIssue]));
-        let worst = profile.worst(|line| when(line.kind == Kind::VectorMemory, line.cost))?;
-        let stall = profile.lines[worst].traced.totals.stall.0 as f64 / profile.lines[worst].hits();
-        (pct > BACKPRESSURE_PCT && trace.stall_pct(&[Cause::MemoryIssue]) > BACKPRESSURE_PCT).then(|| {
-            let message = format!("Memory instructions that cannot issue expose {pct:.0}% of the time. This one stalls {stall:.0} cycles.");
-            Finding::new(message, ADVICE)
-                .at(profile, worst)
-                .seen("trace", "exposed in memory issue", (pct, "% of resident cycles"), BACKPRESSURE_PCT)
-                .gaining(gain::held(trace, &[Cause::MemoryIssue]))
-        })
-    });
     let count = |line: &Line| {
         when(line.kind == Kind::VectorMemory, line.stalled_for(&[StallReason::ArbiterWinExStall]))
     };
-    either([
-        traced,
-        subject.stochastic().map(|samples| {
-            sampled_stall(samples, count, PIPE_FULL_SAMPLE_PCT, "find the memory pipe full", ADVICE)
-        }),
-    ])
+    let sampled = subject.stochastic().map(|samples| {
+        let what = "find the memory pipe full";
+        sampled_stall(samples, count, PIPE_FULL_SAMPLE_PCT, what, BACKPRESSURE_ADVICE)
+    });
+    either([subject.trace().map(traced_backpressure), sampled, counted_backpressure(subject)])
 }
 
 fn narrow(trace: &Trace, kind: Kind, causes: &[Cause], what: &str) -> Option<Finding> {
@@ -70,7 +100,7 @@ fn narrow(trace: &Trace, kind: Kind, causes: &[Cause], what: &str) -> Option<Fin
     })?;
     let mean = profile.sum(|line| bytes(line).unwrap_or(0.0) * line.hits()) / accesses;
     let message = format!(
-        "{what} accesses move {mean:.0} bytes a lane on average, of 16 possible, and take {:.0}% of the time.",
+        "{what} accesses move {mean:.0} of 16 possible bytes a lane, and take {:.0}% of the time.",
         time_pct.min(100.0)
     );
     let finding =
@@ -96,12 +126,20 @@ pub(super) fn uncoalesced(subject: &Subject<'_>) -> Outcome {
     let by_lanes = || {
         let (coalescing, busy) =
             (subject.metric("l1.coalescing")?, subject.metric("ta.utilization")?);
-        Ok((coalescing < COALESCING_PCT && busy > IN_USE_PCT && subject.verdict == Verdict::LatencyBound).then(|| {
-            let message = format!("Accesses coalesce to {coalescing:.0}% (the floor is 25%) and keep the address unit {busy:.0}% busy.");
-            Finding::new(message, ADVICE)
-                .seen("counters", "coalescing", (coalescing, "%"), COALESCING_PCT)
-                .gaining(gain::less_work(busy.min(100.0) * (1.0 - coalescing / 100.0)))
-        }))
+        let lookups = subject.metric("l1.accesses")? / subject.metric("ta.instructions")?;
+        let message = format!(
+            "An access looks up {lookups:.0} cache lines on average, where contiguous lanes \
+             take at most 16."
+        );
+        let finding = Finding::new(message, ADVICE)
+            .seen("counters", "coalescing", (coalescing, "%"), COALESCING_PCT)
+            .seen("counters", "lookups of an instruction", (lookups, "lines"), SCATTERED_LOOKUPS)
+            .gaining(gain::less_work(busy.min(100.0) * (1.0 - 16.0 / lookups)));
+        let applies = coalescing < COALESCING_PCT
+            && lookups > SCATTERED_LOOKUPS
+            && busy > IN_USE_PCT
+            && subject.verdict != Verdict::ComputeBound;
+        Ok(applies.then_some(finding))
     };
     let by_sectors = || {
         let pct = 100.0 * subject.metric("fabric.reads_32b")? / subject.metric("fabric.reads")?;
@@ -121,10 +159,16 @@ pub(super) fn cache_miss(subject: &Subject<'_>) -> Outcome {
         let (traffic, _) = *need(subject.counters()?.bandwidth_pct.get(below))?;
         // A stream hits only within a line, and is as good as it can be.
         let is_streaming = subject.metric("l2.hit_rate")? < STREAMING_HIT_PCT;
-        Ok((hits < threshold && !is_streaming && traffic > IN_USE_PCT && subject.verdict != Verdict::ComputeBound).then(|| {
-            let message = format!("{cache} hits {hits:.0}% of its requests, and the misses keep {below} at {traffic:.0}% of its peak.");
-            Finding::new(message, ADVICE).seen("counters", "hit rate", (hits, "%"), threshold)
-        }))
+        let message = format!(
+            "{cache} hits {hits:.0}% of its requests, and the misses keep {below} at \
+             {traffic:.0}% of its peak."
+        );
+        let finding = Finding::new(message, ADVICE);
+        let applies = hits < threshold
+            && !is_streaming
+            && traffic > MISS_TRAFFIC_PCT
+            && subject.verdict != Verdict::ComputeBound;
+        Ok(applies.then(|| finding.seen("counters", "hit rate", (hits, "%"), threshold)))
     };
     either([
         level("l2.hit_rate", "L2", "HBM", L2_HIT_PCT),
@@ -192,7 +236,9 @@ pub(super) fn memory_stall(subject: &Subject<'_>) -> Outcome {
         } else {
             format!("{pct:.0}% {what}.")
         };
-        Ok((is_relevant && pct > STALL_PCT)
+        // Full queues are how a full memory looks, and the verdict has said so.
+        let is_known = subject.verdict == Verdict::BandwidthBound && what.contains("cannot");
+        Ok((is_relevant && !is_known && pct > STALL_PCT)
             .then(|| Finding::new(message, advice).seen("counters", key, (pct, "%"), STALL_PCT)))
     }))
 }

@@ -26,14 +26,12 @@ const SMALLEST_GAIN: f64 = 1.03;
 const FEW_WAVES: u64 = 4;
 const FEW_SAMPLES: u64 = 100;
 
+/// A dispatch of less is mostly launch and ramp-up, during which counters run too.
+const SHORT_DISPATCH_NS: f64 = 10e3;
+
+// Several inputs serve most rules. These name the one that serves best.
 const TRACE: &str = "a thread trace with its code: rocprofv3 --att -- APP";
-const TRACE_OR_SAMPLES: &str = "a thread trace (rocprofv3 --att -- APP) or PC samples";
-const COUNTERS: &str = "counters: rocprof-compute profile -n NAME -- APP";
-const COUNTERS_OR_TRACE: &str =
-    "counters (rocprof-compute profile -n NAME -- APP) or a thread trace";
-const COUNTERS_OR_SAMPLES: &str = "counters (rocprof-compute profile -n NAME -- APP) or PC samples";
-const LAUNCH: &str = "its launch, from counters (rocprof-compute profile -n NAME -- APP) or a trace with code objects";
-const CODE: &str = "its code object, or a thread trace: rocprofv3 --att -- APP";
+const COUNTERS: &str = "all counters: rocprof-compute profile -n NAME -- APP";
 const TIMELINE: &str = "a timeline: rocprofv3 --runtime-trace -- APP";
 
 /// A rule lacks its input.
@@ -56,23 +54,23 @@ type Rule = (&'static str, fn(&Subject<'_>) -> Outcome, &'static str);
 /// The first of these to fire gives the verdict.
 const CLASSES: [(Verdict, Rule); 3] = [
     (Verdict::BandwidthBound, ("bandwidth-bound", bound::bandwidth, COUNTERS)),
-    (Verdict::ComputeBound, ("compute-bound", bound::compute, COUNTERS_OR_TRACE)),
-    (Verdict::LatencyBound, ("latency-bound", bound::latency, COUNTERS_OR_TRACE)),
+    (Verdict::ComputeBound, ("compute-bound", bound::compute, COUNTERS)),
+    (Verdict::LatencyBound, ("latency-bound", bound::latency, COUNTERS)),
 ];
 
 const RULES: [Rule; 26] = [
     ("small-grid", launch::small_grid, COUNTERS),
-    ("tail", launch::tail, COUNTERS_OR_TRACE),
-    ("workgroup-shape", launch::workgroup_shape, LAUNCH),
-    ("vgpr-limit", launch::vgpr_limit, LAUNCH),
-    ("lds-limit", launch::lds_limit, LAUNCH),
-    ("occupancy-gap", launch::occupancy_gap, LAUNCH),
-    ("spill", launch::spill, CODE),
-    ("global-wait", waits::global_wait, TRACE_OR_SAMPLES),
+    ("tail", launch::tail, COUNTERS),
+    ("workgroup-shape", launch::workgroup_shape, COUNTERS),
+    ("vgpr-limit", launch::vgpr_limit, COUNTERS),
+    ("lds-limit", launch::lds_limit, COUNTERS),
+    ("occupancy-gap", launch::occupancy_gap, COUNTERS),
+    ("spill", launch::spill, TRACE),
+    ("global-wait", waits::global_wait, TRACE),
     ("full-drain", waits::full_drain, TRACE),
-    ("lds-wait", waits::lds_wait, TRACE_OR_SAMPLES),
-    ("barrier", waits::barrier, TRACE_OR_SAMPLES),
-    ("vmem-backpressure", memory::backpressure, TRACE_OR_SAMPLES),
+    ("lds-wait", waits::lds_wait, TRACE),
+    ("barrier", waits::barrier, TRACE),
+    ("vmem-backpressure", memory::backpressure, TRACE),
     ("narrow-access", memory::narrow_access, TRACE),
     ("uncoalesced", memory::uncoalesced, COUNTERS),
     ("cache-miss", memory::cache_miss, COUNTERS),
@@ -81,27 +79,25 @@ const RULES: [Rule; 26] = [
     ("bank-conflict", lds::bank_conflict, COUNTERS),
     ("lds-burst", lds::burst, TRACE),
     ("mfma-starved", compute::mfma_starved, TRACE),
-    ("hazard", compute::hazard, TRACE_OR_SAMPLES),
-    ("matrix-choice", compute::matrix_choice, COUNTERS_OR_TRACE),
-    ("loop-overhead", compute::loop_overhead, TRACE_OR_SAMPLES),
-    ("divergence", compute::divergence, COUNTERS_OR_SAMPLES),
+    ("hazard", compute::hazard, TRACE),
+    ("matrix-choice", compute::matrix_choice, COUNTERS),
+    ("loop-overhead", compute::loop_overhead, TRACE),
+    ("divergence", compute::divergence, COUNTERS),
     ("prologue-epilogue", compute::prologue_epilogue, TRACE),
-    ("instruction-fetch", compute::instruction_fetch, TRACE_OR_SAMPLES),
+    ("instruction-fetch", compute::instruction_fetch, TRACE),
 ];
 
-/// The one rule about a whole run.
-const LAUNCH_BOUND: &str = "launch-bound";
+type RunRule = (&'static str, fn(&run::Run) -> Option<Finding>);
+
+/// The rules about a whole run.
+const RUN_RULES: [RunRule; 2] =
+    [("launch-bound", run::launch_bound), ("exposed-communication", run::exposed_communication)];
 
 /// The id of every rule.
-pub const RULE_IDS: [&str; CLASSES.len() + RULES.len() + 1] = {
-    let mut ids = [LAUNCH_BOUND; CLASSES.len() + RULES.len() + 1];
-    let mut at = 0;
-    while at < ids.len() - 1 {
-        ids[at] = if at < CLASSES.len() { CLASSES[at].1.0 } else { RULES[at - CLASSES.len()].0 };
-        at += 1;
-    }
-    ids
-};
+pub fn rule_ids() -> impl Iterator<Item = &'static str> {
+    let of_kernels = CLASSES.into_iter().map(|(_, rule)| rule).chain(RULES);
+    of_kernels.map(|rule| rule.0).chain(RUN_RULES.map(|rule| rule.0))
+}
 
 /// What bounds a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -162,32 +158,18 @@ impl Assessment {
             }
         }
         subject.verdict = assessment.verdict;
-        let mut findings: Vec<_> =
-            RULES.into_iter().filter_map(|rule| assessment.apply(rule, &subject)).collect();
-        findings.retain(|finding| finding.max_speedup.is_none_or(|gain| gain >= SMALLEST_GAIN));
-        findings
-            .sort_by(|a, b| b.max_speedup.unwrap_or(0.0).total_cmp(&a.max_speedup.unwrap_or(0.0)));
-        Self { findings, ..assessment }
+        let findings = RULES.into_iter().filter_map(|rule| assessment.apply(rule, &subject));
+        Self { findings: ranked(findings), ..assessment }
     }
 
-    /// Applies the rule about a whole run.
+    /// Applies the rules about a whole run.
     pub fn of_run(timeline: Option<&Timeline>) -> Self {
-        match timeline.and_then(Timeline::gpu) {
-            Some(gpu) => {
-                let finding =
-                    run::launch_bound(&run::Run::new(gpu, timeline.and_then(run::starved)));
-                Self {
-                    findings: Vec::from_iter(
-                        finding.map(|found| Finding { rule: LAUNCH_BOUND, ..found }),
-                    ),
-                    ..Self::default()
-                }
-            }
-            None => Self {
-                not_evaluated: vec![NotEvaluated { rule: LAUNCH_BOUND, needs: TIMELINE }],
-                ..Self::default()
-            },
-        }
+        let Some(run) = timeline.and_then(run::Run::of) else {
+            let lacking = RUN_RULES.map(|(rule, _)| NotEvaluated { rule, needs: TIMELINE });
+            return Self { not_evaluated: lacking.into(), ..Self::default() };
+        };
+        let apply = |(rule, check): RunRule| Some(Finding { rule, ..check(&run)? });
+        Self { findings: ranked(RUN_RULES.into_iter().filter_map(apply)), ..Self::default() }
     }
 
     fn apply(&mut self, (rule, check, needs): Rule, subject: &Subject<'_>) -> Option<Finding> {
@@ -204,11 +186,21 @@ impl Assessment {
     }
 }
 
+fn ranked(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let is_worthwhile = |it: &Finding| it.max_speedup.is_none_or(|gain| gain >= SMALLEST_GAIN);
+    let mut findings = Vec::from_iter(findings.filter(is_worthwhile));
+    findings.sort_by(|a, b| b.max_speedup.unwrap_or(0.0).total_cmp(&a.max_speedup.unwrap_or(0.0)));
+    findings
+}
+
 fn thin_evidence(kernel: &Kernel) -> Option<String> {
     let counted = |count: u64, noun| format!("only {}", wavelens_core::counted(count, noun));
     let traced = kernel.trace.as_ref().map(|trace| trace.waves()).filter(|&waves| waves > 0);
     match (traced, &kernel.counters, &kernel.samples) {
         (Some(waves), ..) => (waves < FEW_WAVES).then(|| counted(waves, "traced wave")),
+        (_, Some(_), _) if kernel.mean_ns().is_some_and(|mean| mean < SHORT_DISPATCH_NS) => {
+            Some("under 10 us, launch and ramp-up dilute every counted rate".into())
+        }
         (_, Some(counters), _) => {
             (counters.dispatches == 1).then(|| "one dispatch, which may have been cold".into())
         }

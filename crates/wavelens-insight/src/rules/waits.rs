@@ -1,11 +1,12 @@
 //! Rules about waits and barriers.
 
+use wavelens_core::counted;
 use wavelens_samples::StallReason;
 
 use super::subject::{Subject, when};
 use super::{Finding, Outcome, either, gain};
 use crate::instruction::vector_registers;
-use crate::{Cause, Kind, Line, Profile, Samples, Trace};
+use crate::{Blame, Cause, Kind, Line, Profile, Samples, Trace};
 
 /// Shares of all stall cycles detect a cause; its exposed cycles rank it.
 const GLOBAL_STALL_PCT: f64 = 10.0;
@@ -15,6 +16,9 @@ const WAIT_SAMPLE_PCT: f64 = 40.0;
 const BARRIER_SAMPLE_PCT: f64 = 20.0;
 /// A load is not needed yet if this many instructions after the wait leave its result alone.
 const UNNEEDED_FOR: usize = 16;
+/// An unloaded memory answers well within this many cycles.
+const LONG_LEAD_CYCLES: f64 = 2000.0;
+const BATCHED_LOADS: f64 = 4.0;
 const FEWEST_SERIAL_LOADS: usize = 3;
 
 /// The exposed cycles of `wait` that instructions of this kind are to blame for.
@@ -26,13 +30,23 @@ fn blamed_on(profile: &Profile, wait: &Line, kind: Kind) -> f64 {
         .sum()
 }
 
+/// The exposed cycles of barriers whose last wave was late from waiting on this `kind`.
+fn passed_on_by_barriers(profile: &Profile, kind: Kind) -> f64 {
+    profile.sum(|barrier| {
+        let held_by = &barrier.traced.held_by;
+        let is_waiting = |at: usize| blamed_on(profile, &profile.lines[at], kind) > 0.0;
+        let own: f64 = held_by.iter().map(|&(at, it)| when(at.is_some_and(is_waiting), it)).sum();
+        when(own > 0.0, barrier.cost * own / held_by.iter().map(|(_, it)| it).sum::<f64>())
+    })
+}
+
 /// The finding for the waits on instructions of one `kind`, placed at the worst of them.
 fn traced_wait(
     trace: &Trace,
     (kind, cause): (Kind, Cause),
     threshold: f64,
     what: &str,
-    advice: &str,
+    advice: fn(&Blame, bool) -> &'static str,
 ) -> Option<Finding> {
     let profile = &trace.profile;
     let stalled = |line: &Line| {
@@ -55,14 +69,18 @@ fn traced_wait(
     let (pct, own_pct) =
         (trace.percent(exposed), trace.percent(blamed_on(profile, &profile.lines[worst], kind)));
     let (lead, stall) = (blame.lead_cycles / blame.waits, blame.stall_cycles / blame.waits);
+    let own = if own_pct < 1.0 { "under 1%".into() } else { format!("{own_pct:.0}%") };
     let message = format!(
-        "Waits for {what} expose {pct:.0}% of the time. This one ({own_pct:.0}%) lasts {stall:.0} cycles, for {}, issued {lead:.0} cycles before it.",
+        "Waits for {what} expose {pct:.0}% of the time. This one ({own}) lasts {stall:.0} cycles, \
+         for {}, issued {} earlier.",
         profile.mention(blame.line),
+        counted(lead.round(), "cycle"),
     );
     // Waits for several kinds count with the part that is blamed on this one.
     let held = trace.held_by_cause[cause as usize]
-        + (exposed - trace.exposed_by_cause[cause as usize]).max(0.0);
-    let finding = Finding::new(message, advice)
+        + (exposed - trace.exposed_by_cause[cause as usize]).max(0.0)
+        + passed_on_by_barriers(profile, kind);
+    let finding = Finding::new(message, advice(blame, profile.loop_of(worst).is_some()))
         .at(profile, worst)
         .seen("trace", "stalls in these waits", (stall_pct, "% of stall cycles"), threshold)
         .seen("trace", "exposed in these waits", (pct, "% of resident cycles"), None)
@@ -70,7 +88,7 @@ fn traced_wait(
     Some(finding.gaining(gain::exposed(trace, held)))
 }
 
-/// The finding for the samples that `count` counts, if they are more than `threshold` of the stalled.
+/// The finding for the samples that `count` counts, if above `threshold` of the stalled.
 pub(super) fn sampled_stall(
     samples: &Samples,
     count: impl Fn(&Line) -> f64,
@@ -85,7 +103,9 @@ pub(super) fn sampled_stall(
         .map_or((profile.whole, "samples"), |stalled| (stalled as f64, "stalled samples"));
     let share = profile.sum(&count) / whole.max(1.0);
     let worst = profile.worst(&count).filter(|_| 100.0 * share > threshold)?;
-    let margin = 200.0 * (share * (1.0 - share) / whole).sqrt();
+    // Agresti and Coull's interval, which does not shrink to nothing at 0% and 100%.
+    let centre = (share * whole + 2.0) / (whole + 4.0);
+    let margin = 200.0 * (centre * (1.0 - centre) / (whole + 4.0)).sqrt();
     let finding =
         Finding::new(format!("{:.0}% ± {margin:.0} of the {of} {what}.", 100.0 * share), advice)
             .at(profile, worst)
@@ -107,19 +127,27 @@ fn waits_on_vector_memory(line: &Line) -> bool {
         .any(|counter| line.text.contains(counter))
 }
 
+fn global_advice(blame: &Blame, is_in_loop: bool) -> &'static str {
+    if blame.lead_cycles / blame.waits > LONG_LEAD_CYCLES {
+        "The load is early already, so memory is slow to answer: check bandwidth and cache hits."
+    } else if is_in_loop {
+        "Issue the loads earlier: prefetch the next tile, or add a pipeline stage."
+    } else if blame.operations / blame.waits >= BATCHED_LOADS {
+        "The loads overlap already. Use the first results while the last are on their way."
+    } else {
+        "Issue all loads before the first use, and give each wave more of them."
+    }
+}
+
 pub(super) fn global_wait(subject: &Subject<'_>) -> Outcome {
-    const ADVICE: &str =
-        "Issue the loads earlier: prefetch the next tile, or add a pipeline stage.";
+    const ADVICE: &str = "Issue the loads earlier, or keep more of them in flight.";
     let causes = (Kind::VectorMemory, Cause::GlobalWait);
     let count = |line: &Line| {
         when(waits_on_vector_memory(line), sampled_at(line, Kind::Wait, StallReason::Waitcnt))
     };
-    let traced = subject.trace().map(|trace| {
-        let finding = traced_wait(trace, causes, GLOBAL_STALL_PCT, "global memory", ADVICE)?;
-        let is_looped = finding.place.within_loop.is_some();
-        let unlooped = "Issue all loads before the first use, and give each wave more of them.";
-        Some(if is_looped { finding } else { Finding { advice: unlooped.into(), ..finding } })
-    });
+    let traced = subject
+        .trace()
+        .map(|trace| traced_wait(trace, causes, GLOBAL_STALL_PCT, "global memory", global_advice));
     either([
         traced,
         subject.samples().map(|samples| {
@@ -132,14 +160,14 @@ pub(super) fn lds_wait(subject: &Subject<'_>) -> Outcome {
     const ADVICE: &str =
         "Read LDS a step ahead of its use, and put other work between a write and its read.";
     let traced = subject.trace().map(|trace| {
-        let lds = traced_wait(trace, (Kind::Lds, Cause::LdsWait), LDS_STALL_PCT, "LDS", ADVICE);
-        let advice = "Preload the kernel's arguments, and fetch scalars once, ahead of their use.";
+        let lds =
+            traced_wait(trace, (Kind::Lds, Cause::LdsWait), LDS_STALL_PCT, "LDS", |_, _| ADVICE);
         let scalar = traced_wait(
             trace,
             (Kind::ScalarMemory, Cause::ScalarWait),
             LDS_STALL_PCT,
             "scalar loads",
-            advice,
+            |_, _| "Preload the kernel's arguments, and fetch scalars once, ahead of their use.",
         );
         [lds, scalar]
             .into_iter()
@@ -221,7 +249,8 @@ pub(super) fn full_drain(subject: &Subject<'_>) -> Outcome {
     if serial.len() >= FEWEST_SERIAL_LOADS {
         let message = |count, pct| {
             format!(
-                "{count} loads are each waited for before the next is issued, which exposes {pct:.0}% of the time."
+                "{count} loads are each waited for before the next is issued, which \
+                 exposes {pct:.0}% of the time."
             )
         };
         return Ok(report(
@@ -237,7 +266,8 @@ pub(super) fn full_drain(subject: &Subject<'_>) -> Outcome {
     });
     let message = |_, pct| {
         format!(
-            "A wait for all loads exposes {pct:.0}% of the time, though the newest load is not needed yet."
+            "A wait for all loads exposes {pct:.0}% of the time, though the newest load is not \
+             needed yet."
         )
     };
     Ok(report(

@@ -45,8 +45,12 @@ pub(super) fn disagreements(kernel: &Kernel) -> Vec<Note> {
     let notes = pairs.into_iter().filter_map(|(unit, other, counted)| {
         let ((source, other), counted) = (other?, counted?);
         let name: String = kernel.name.chars().take(40).collect();
-        let text = format!("{name}: the {source} has {other:.1} {unit}, the counters {counted:.1}; are they of the same run?");
-        (other.max(counted) > TOLERATED_RATIO * other.min(counted)).then(|| Note::new("sources_disagree", text))
+        let text = format!(
+            "{name}: the {source} has {other:.1} {unit}, the counters {counted:.1}; \
+ are they of the same run?"
+        );
+        (other.max(counted) > TOLERATED_RATIO * other.min(counted))
+            .then(|| Note::new("sources_disagree", text))
     });
     notes.collect()
 }

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use wavelens_core::{Gpu, Note};
 use wavelens_counters::{
     Analysis, Catalogue, Filter, KernelRoofline, Metric, Request, Roofline, Selection, Source,
-    Specs, Values, Workload, find_sources,
+    Values, Workload, find_sources,
 };
 
 use super::Options;
 use super::roster::Roster;
 use crate::{Counters, Error, Metrics};
+
+/// No level of memory delivers this share of its peak, even of one that was measured too low.
+const IMPOSSIBLE_PCT: f64 = 150.0;
 
 /// One counter workload.
 pub struct Counted {
@@ -47,7 +50,7 @@ pub(super) fn read(
 ) -> Result<Vec<Counted>, Error> {
     let mut all = Vec::new();
     for source in find_sources(files) {
-        for workload in source.load(&Specs::default())? {
+        for workload in source.load(&options.specs)? {
             let wanted = options.dispatch.map(|number| number as i64);
             if wanted.is_some_and(|wanted| {
                 workload.dispatches().iter().all(|dispatch| dispatch.id != wanted)
@@ -66,6 +69,7 @@ pub(super) fn read(
             notes.extend(
                 [&workload.notes, &selection.notes, &roofline.notes].into_iter().flatten().cloned(),
             );
+            let mut impossible = Vec::new();
             let evaluated =
                 analysis.evaluate_each(selection.kernels.iter().map(|kernel| kernel.rows.clone()));
             for ((counted, values), on_roofline) in
@@ -81,7 +85,7 @@ pub(super) fn read(
                     continue;
                 }
                 kernel.gpu = kernel.gpu.or_else(|| Gpu::named(workload.system.arch()?));
-                kernel.counters = Some(Counters {
+                let counters = kernel.counters.insert(Counters {
                     workload: all.len(),
                     kernel_id: counted.id,
                     dispatches: counted.rows.count(),
@@ -94,13 +98,34 @@ pub(super) fn read(
                     channel_imbalance: channel_imbalance(&values),
                     roofline: Some(on_roofline.clone()),
                 });
+                impossible.extend(forget_impossible_traffic(counters));
             }
+            notes.extend(impossible.first().map(|example| {
+                let text = format!(
+                    "the cache counters of {} are impossible ({example}), so no rule uses them; \
+                     count again with nothing else on the GPU",
+                    wavelens_core::counted(impossible.len(), "kernel")
+                );
+                Note::new("suspect_counters", text)
+            }));
             let metrics = analysis.metrics().to_vec();
             drop(analysis);
             all.push(Counted { source: source.clone(), workload, selection, roofline, metrics });
         }
     }
     Ok(all)
+}
+
+/// Cache counters count the whole GPU, other processes too. Returns what gave them away.
+fn forget_impossible_traffic(counters: &mut Counters) -> Option<String> {
+    let (level, (pct, _)) =
+        counters.bandwidth_pct.iter().find(|(_, (pct, _))| *pct > IMPOSSIBLE_PCT)?;
+    let example = format!("{level} at {pct:.0}% of its peak");
+    let is_of_caches = |key: &str| ["l1.", "l2.", "fabric."].iter().any(|it| key.starts_with(it));
+    counters.metrics.retain(|key, _| !is_of_caches(key));
+    counters.bandwidth_pct.clear();
+    (counters.channel_imbalance, counters.roofline) = (None, None);
+    Some(example)
 }
 
 fn headlines(values: &Values<'_>) -> Metrics {

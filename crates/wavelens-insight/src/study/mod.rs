@@ -3,6 +3,7 @@
 mod agreement;
 mod code;
 mod counters;
+mod notes;
 mod roster;
 
 use std::path::PathBuf;
@@ -10,13 +11,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_core::{Cycles, Note, name_matches};
+use wavelens_counters::Specs;
 use wavelens_inputs::stream::Progress;
 use wavelens_sqtt::{Dispatch, KernelName, Totals};
 use wavelens_timeline::{Digest, GpuTotals, Remarks};
 
 pub use self::counters::Counted;
 use self::roster::Roster;
-use crate::trace::{Settings, analyse};
+use crate::trace::{Analysed, Settings, analyse};
 use crate::{Error, Kernel, Profile, Samples, Timing, Trace};
 
 /// What to read.
@@ -34,13 +36,15 @@ pub struct Options {
     pub trace_counters: Vec<String>,
     /// The period at which they were sampled.
     pub trace_counter_period: Cycles,
+    /// Corrections to what counter workloads record of their GPU.
+    pub specs: Specs,
     /// Who is told how far the reading has come.
     pub progress: Option<Arc<dyn Progress>>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let (dispatch, kernel, trace_counters, progress) = Default::default();
+        let (dispatch, kernel, trace_counters, specs, progress) = Default::default();
         Self {
             dispatch,
             kernel,
@@ -48,6 +52,7 @@ impl Default for Options {
             hidden_latency: false,
             trace_counters,
             trace_counter_period: Cycles(40),
+            specs,
             progress,
         }
     }
@@ -106,8 +111,9 @@ impl Study {
         let mut study = Self::default();
         let files = wavelens_inputs::find_files(paths, &mut study.notes)?;
         let mut roster = Roster::default();
-        let has_traces = study.read_traces(&files, options, &mut roster)?;
-        study.read_samples(&files, options, &mut roster)?;
+        let sample_files = wavelens_samples::Inputs::among(&files);
+        study.read_traces(&files, !sample_files.is_empty(), options, &mut roster)?;
+        study.read_samples(sample_files, options, &mut roster)?;
         if !options.profiles_only {
             study.counters = counters::read(&files, options, &mut roster, &mut study.notes)?;
             study.read_timeline(&files, options, &mut roster)?;
@@ -121,7 +127,7 @@ impl Study {
                 what: format!("thread trace or counters of dispatch {number}"),
             });
         }
-        if study.kernels.is_empty() && study.timeline.is_none() && !has_traces {
+        if study.kernels.is_empty() && study.timeline.is_none() && study.dispatches.is_empty() {
             let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
             let skipped =
                 study.notes.first().map(|note| format!("; {}", note.message)).unwrap_or_default();
@@ -155,13 +161,13 @@ impl Study {
         }
     }
 
-    /// Returns whether there are any.
     fn read_traces(
         &mut self,
         files: &[PathBuf],
+        has_samples: bool,
         options: &Options,
         roster: &mut Roster,
-    ) -> Result<bool, Error> {
+    ) -> Result<(), Error> {
         let mut dispatches = wavelens_sqtt::find_dispatches(files, &mut self.notes);
         dispatches
             .retain(|dispatch| options.dispatch.is_none_or(|wanted| dispatch.number == wanted));
@@ -177,11 +183,17 @@ impl Study {
         };
         let analysed: Vec<_> =
             dispatches.par_iter().map(|dispatch| analyse(dispatch, &settings, &advance)).collect();
+        let mut dispatch_notes = Vec::new();
         for (dispatch, analysed) in dispatches.into_iter().zip(analysed) {
-            let (totals, kernels, notes) = analysed?;
-            self.notes.extend(notes.into_iter().chain(dispatch.library.notes()));
+            let Analysed { totals, kernels, notes } = analysed?;
+            // A viewer folder of PC samples looks like that of a trace in which nothing ran.
+            if has_samples && kernels.is_empty() && dispatch.engines[0].path.is_dir() {
+                continue;
+            }
+            dispatch_notes.extend(notes.into_iter().chain(dispatch.library.notes()));
             self.dispatches.push(TracedDispatch { dispatch, totals, kernels });
         }
+        self.notes.extend(notes::over_dispatches(dispatch_notes));
         let mut by_kernel = std::collections::BTreeMap::<usize, Vec<&Trace>>::new();
         for traced in &self.dispatches {
             for (name, trace) in &traced.kernels {
@@ -193,16 +205,15 @@ impl Study {
         by_kernel
             .into_iter()
             .for_each(|(at, traces)| roster.at(at).trace = Trace::joined(&traces, &settings));
-        Ok(!self.dispatches.is_empty())
+        Ok(())
     }
 
     fn read_samples(
         &mut self,
-        files: &[PathBuf],
+        inputs: wavelens_samples::Inputs,
         options: &Options,
         roster: &mut Roster,
     ) -> Result<(), Error> {
-        let inputs = wavelens_samples::Inputs::among(files);
         if inputs.is_empty() {
             return Ok(());
         }
@@ -254,7 +265,7 @@ impl Study {
             },
             ranks => Digest::Ranks(Box::new(wavelens_timeline::digest_ranks(ranks, &reading)?)),
         };
-        self.notes.extend(digest.remarks().to_notes());
+        self.notes.extend(notes::on_gpu_time(&digest.remarks()));
         let timeline = self.timeline.insert(Timeline { files, digest });
         for (gpu, timed) in timeline
             .gpu()

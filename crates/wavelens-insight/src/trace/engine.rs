@@ -241,7 +241,8 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    fn line_sums(mut self) -> (Vec<LineSums>, Vec<(Option<Pc>, WaveSums)>, u64) {
+    /// The sums of each line, and the requests without a latency.
+    fn line_sums(&mut self) -> (Vec<LineSums>, u64) {
         self.simds.iter_mut().for_each(|simd| simd.fold(i64::MAX, &mut self.books));
         self.barriers.fold(i64::MAX);
         if let Some((simds, hidden)) = &mut self.hiding {
@@ -259,7 +260,8 @@ impl<'a> Analyser<'a> {
                 }
             });
         let mut lines: Vec<_> = lines.collect();
-        let (latencies, unmeasured) = self.levels.measure(self.settings.counter_period.0);
+        let (latencies, unmeasured) = std::mem::replace(&mut self.levels, Levels::new(&[]))
+            .measure(self.settings.counter_period.0);
         let mut update = |line: u32, change: &mut dyn FnMut(&mut LineSums)| {
             lines.get_mut(line as usize).into_iter().for_each(change)
         };
@@ -280,13 +282,13 @@ impl<'a> Analyser<'a> {
                 _ = sums.held_by.insert(cause.map(|line| line as usize), cycles)
             });
         }
-        (lines, self.books.kernels, unmeasured)
+        (lines, unmeasured)
     }
 
     /// The sums of each kernel, by the start of its function; and the requests without a latency.
     pub fn finish(mut self) -> (BTreeMap<Option<Pc>, Gathered>, u64) {
-        let functions = std::mem::take(&mut self.functions);
-        let (lines, kernels, unmeasured) = self.line_sums();
+        let (lines, unmeasured) = self.line_sums();
+        let (functions, kernels) = (&self.functions, &self.books.kernels);
         let gathered = kernels.iter().enumerate().map(|(number, (start, waves))| {
             let is_entry = |function: &Function| Some(function.start) == *start;
             let is_a_kernel = |function: &Function| {

@@ -73,13 +73,13 @@ impl Cause {
             Self::GlobalWait => "memory waits",
             Self::LdsWait => "LDS waits",
             Self::ScalarWait => "scalar-load waits",
-            Self::MixedWait => "mixed waits",
+            Self::MixedWait => "waits of no one kind",
             Self::Barrier => "barriers",
             Self::MemoryIssue => "memory issue",
             Self::LdsIssue => "LDS issue",
             Self::Hazard => "hazards",
             Self::Ending => "wave ends",
-            Self::Other => "other",
+            Self::Other => "fetch and dependencies",
         }
     }
 
@@ -189,9 +189,11 @@ impl Trace {
             lives: waves.lives,
             wave_cycles: waves.wave_cycles,
             instructions: waves.instructions,
-            resident_cycles: waves.resident,
-            exposed_cycles: waves.exposed,
-            valu_cycles: waves.valu_cycles,
+            // Equal shares of a cycle add up to whole cycles, but for rounding.
+            resident_cycles: waves.resident.round(),
+            exposed_cycles: waves.exposed.round(),
+            // Long instructions of two waves overlap, so their sum can exceed the time.
+            valu_cycles: waves.valu_cycles.min(waves.resident - waves.exposed),
             exposed_by_cause: waves.exposed_by_cause,
             held_by_cause: waves.held,
             stalled_by_cause: waves.stalled_by_cause,
@@ -216,12 +218,19 @@ impl Trace {
     }
 }
 
-/// Reads `dispatch` once. Returns its totals, each kernel's trace, and the notes on it.
+/// What one dispatch holds.
+pub(crate) struct Analysed {
+    pub totals: Totals,
+    pub kernels: Vec<(KernelName, Trace)>,
+    pub notes: Vec<Note>,
+}
+
+/// Reads `dispatch` once.
 pub(crate) fn analyse(
     dispatch: &Dispatch,
     settings: &Settings,
     progress: Progress<'_>,
-) -> Result<(Totals, Vec<(KernelName, Trace)>, Vec<Note>), Error> {
+) -> Result<Analysed, Error> {
     let names = if settings.counter_names.is_empty() {
         dispatch.counter_names()
     } else {
@@ -278,5 +287,5 @@ pub(crate) fn analyse(
         );
         notes.push(Note::new("latency_unmeasured", text));
     }
-    Ok((totals, traces, notes))
+    Ok(Analysed { totals, kernels: traces, notes })
 }

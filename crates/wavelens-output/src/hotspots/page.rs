@@ -50,8 +50,8 @@ pub fn page(study: &Study, view: View, markup: Markup) -> Page {
 fn overview(kernel: &Kernel, profile: &Profile) -> String {
     match kernel.trace.as_ref().filter(|_| profile.basis == Basis::ExposedCycles) {
         Some(trace) => format!(
-            "{} in {}. No pipe works in {} of {} resident cycles; those are exposed.",
-            counted(grouped(trace.waves()), "traced wave"),
+            "{} in {}: {} of {} resident cycles are exposed (no pipe works)",
+            counted(grouped(trace.waves()), "wave"),
             counted(trace.dispatch_cycles.len(), "dispatch"),
             percent(trace.exposed_cycles, trace.resident_cycles),
             whole(trace.resident_cycles),
@@ -64,9 +64,13 @@ fn whole(number: f64) -> String {
     grouped(number.round() as i64)
 }
 
-/// A share of the profile's whole; nothing for none, so that the eye finds the others.
+fn is_visible(profile: &Profile, cost: f64) -> bool {
+    profile.percent(cost) >= 0.05
+}
+
+/// A share of the profile's whole; nothing for next to none, so that the eye finds the others.
 fn share(profile: &Profile, cost: f64) -> String {
-    if cost > 0.0 { percent(cost, profile.whole) } else { String::new() }
+    if is_visible(profile, cost) { percent(cost, profile.whole) } else { String::new() }
 }
 
 fn cost_heading(profile: &Profile) -> &'static str {
@@ -112,6 +116,7 @@ fn cycles_per_hit(line: &Line) -> String {
 
 fn instructions(page: &mut Page, profile: &Profile, top: usize) {
     let costly = ranked(profile, |line| line.cost);
+    let top = top.min(costly.partition_point(|&at| is_visible(profile, profile.lines[at].cost)));
     let shown = costly.iter().take(top).map(|&at| &profile.lines[at]);
     if profile.basis == Basis::Samples {
         let rows = shown.map(|line| (line, vec![share(profile, line.cost), whole(line.cost)]));
@@ -133,7 +138,7 @@ fn instructions(page: &mut Page, profile: &Profile, top: usize) {
     if costly.len() > top {
         let rest: f64 = costly[top..].iter().map(|&at| profile.lines[at].cost).sum();
         let count = counted(grouped((costly.len() - top) as u64), "more instruction");
-        page.line(&format!("{} in {count}", share(profile, rest)));
+        page.line(&format!("{} in {count}", percent(rest, profile.whole)));
     }
     waited_for(page, profile);
     barriers(page, profile);
@@ -143,7 +148,8 @@ fn waited_for(page: &mut Page, profile: &Profile) {
     let blamed = ranked(profile, |line| line.traced.blamed_cycles);
     let has_latency = profile.lines.iter().any(|line| line.traced.memory_latency.is_some());
     let rows = blamed.iter().take(CAUSES_SHOWN).filter_map(|&at| {
-        let line = &profile.lines[at];
+        let line =
+            Some(&profile.lines[at]).filter(|it| is_visible(profile, it.traced.blamed_cycles))?;
         let waits = profile.lines.iter().filter_map(|wait| {
             Some((wait, wait.traced.waited_for.iter().find(|blame| blame.line == at)?))
         });
@@ -169,7 +175,7 @@ fn waited_for(page: &mut Page, profile: &Profile) {
 fn barriers(page: &mut Page, profile: &Profile) {
     let held = ranked(profile, |line| if line.traced.held_by.is_empty() { 0.0 } else { line.cost });
     let rows = held.iter().filter_map(|&at| {
-        let barrier = &profile.lines[at];
+        let barrier = Some(&profile.lines[at]).filter(|it| is_visible(profile, it.cost))?;
         let cause = &profile.lines[barrier.traced.held_by[0].0?];
         Some((cause, vec![share(profile, barrier.cost), address(barrier)]))
     });
@@ -202,6 +208,8 @@ fn groups(page: &mut Page, profile: &Profile, grouping: Grouping, top: usize) {
     let mut groups = profile.groups(grouping);
     // A caller with no cost of its own can still be where the time goes.
     groups.sort_by(|a, b| b.inclusive.max(b.blamed).total_cmp(&a.inclusive.max(a.blamed)));
+    let top =
+        top.min(groups.partition_point(|it| is_visible(profile, it.inclusive.max(it.blamed))));
     let numbers = [cost_heading(profile), "with inlined", "blamed"].map(Column::number);
     let name = Column::text(if grouping == Grouping::Line { "source" } else { "function" });
     let mut table = Table::new(numbers.into_iter().take(2 + usize::from(is_traced)).chain([name]));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use wavelens_core::{Nanos, counted};
+use wavelens_core::{Nanos, Note, counted};
 use wavelens_insight::{Assessment, Kernel, Study, Timeline};
 
 use crate::number::{duration, grouped, percent};
@@ -11,6 +11,8 @@ use crate::page::Page;
 
 /// A longer list of paths is not repeated in the commands to run next.
 const PATHS_WIDTH: usize = 50;
+/// Notes on operation counts, which the page does not show, and on peaks, which its verdict names.
+const ON_OTHER_FIGURES: [&str; 2] = ["counted_as_zero", "theoretical_peaks"];
 
 fn sources(study: &Study) -> Vec<String> {
     let count = |count: usize, noun| counted(grouped(count as u64), noun);
@@ -47,18 +49,20 @@ fn time_split(timeline: &Timeline) -> Option<String> {
     Some(format!("{}: {}", duration(time.span.0 as f64), parts.join(", ")))
 }
 
-pub(super) fn write(page: &mut Page, study: &Study, most_notes: usize) {
+/// Returns how many notes it left out.
+pub(super) fn write(page: &mut Page, study: &Study, most_notes: usize) -> usize {
     let gpus = study.kernels.iter().filter_map(|kernel| Some(kernel.gpu?.name));
     let gpus = Vec::from_iter(std::collections::BTreeSet::from_iter(gpus)).join(", ");
     let gpus = if gpus.is_empty() { gpus } else { format!(" ({gpus})") };
     page.heading(&format!("Data{gpus}: {}", sources(study).join("; ")));
-    if study.notes.is_empty() {
+    let is_shown = |note: &&Note| !ON_OTHER_FIGURES.contains(&note.code);
+    if !study.notes.iter().any(|note| is_shown(&note)) {
         page.field("state", "no fault found");
     }
     // One of each kind comes first, so that a fault that repeats hides no other.
     let mut seen = BTreeMap::<&str, usize>::new();
     let mut notes =
-        Vec::from_iter(study.notes.iter().map(|note| {
+        Vec::from_iter(study.notes.iter().filter(is_shown).map(|note| {
             (*seen.entry(note.code).and_modify(|count| *count += 1).or_default(), note)
         }));
     notes.sort_by_key(|(repeat, _)| *repeat);
@@ -66,6 +70,7 @@ pub(super) fn write(page: &mut Page, study: &Study, most_notes: usize) {
     if let Some(split) = study.timeline.as_ref().and_then(time_split) {
         page.field("GPU time", &split);
     }
+    notes.len().saturating_sub(most_notes)
 }
 
 /// The paths as a shell takes them, or `PATH` where that would be long.
@@ -98,11 +103,13 @@ pub(super) fn write_next(
         page.field("left out", &format!("{}: wavelens {path} --all", left_out.join(", ")));
     }
     let Some((_, assessment)) = subject else {
-        return page.field(
-            "why slow",
-            "A timeline cannot tell. Trace one kernel with rocprofv3 --att \
-             --kernel-include-regex NAME -- APP, or count with rocprof-compute profile.",
-        );
+        if study.kernels.iter().any(|kernel| kernel.timing.is_some()) {
+            page.field(
+                "why slow",
+                "rocprofv3 --att --kernel-include-regex KERNEL -- APP traces one kernel",
+            );
+        }
+        return;
     };
     let mut lacking = BTreeMap::<&str, Vec<&str>>::new();
     assessment
@@ -110,6 +117,10 @@ pub(super) fn write_next(
         .iter()
         .for_each(|it| lacking.entry(it.needs).or_default().push(it.rule));
     for (needs, rules) in lacking {
-        page.field("unchecked", &format!("{}. Collect {needs}", rules.join(", ")));
+        let (rules, verb) = match rules[..] {
+            [only] => (only.to_owned(), "needs"),
+            _ => (counted(rules.len(), "rule"), "need"),
+        };
+        page.field("unchecked", &format!("{rules} {verb} {needs}"));
     }
 }

@@ -11,6 +11,7 @@ use crate::number::{duration, grouped};
 use crate::page::{Page, WIDTH};
 
 const INSTRUCTION_WIDTH: usize = 44;
+const NO_CAUSE: &str = "none that these data support";
 
 pub(super) fn write(page: &mut Page, kernel: &Kernel, assessment: &Assessment, findings: usize) {
     page.heading(&short_name(&kernel.name, WIDTH));
@@ -29,12 +30,14 @@ pub(super) fn write(page: &mut Page, kernel: &Kernel, assessment: &Assessment, f
     }
     match &assessment.classification {
         _ if !assessment.findings.is_empty() => {}
-        Some(bound) if assessment.verdict == Verdict::LatencyBound => {
-            page.field("findings", "no single cause stands out in these data");
+        Some(bound) => {
+            let is_explained = assessment.verdict != Verdict::LatencyBound;
+            let none =
+                if is_explained { "nothing worth changing in how it runs" } else { NO_CAUSE };
+            page.field("findings", none);
             page.field("try", &bound.advice);
         }
-        Some(bound) => page.field("findings", &format!("nothing worth changing. {}", bound.advice)),
-        None if super::is_measured(kernel) => page.field("findings", "nothing worth changing"),
+        None if super::is_measured(kernel) => page.field("findings", NO_CAUSE),
         None => {}
     }
 }

@@ -75,7 +75,10 @@ impl<'a> Summary<'a> {
     fn subjects(&self, limit: usize) -> Vec<usize> {
         let kernels = &self.study.kernels;
         let is_described = |&at: &usize| kernels[at].trace.is_some() || kernels[at].code.is_some();
-        let measured = Vec::from_iter((0..kernels.len()).filter(|&at| is_measured(&kernels[at])));
+        let mut measured =
+            Vec::from_iter((0..kernels.len()).filter(|&at| is_measured(&kernels[at])));
+        // The runtime's own copies and fills are not the user's to tune.
+        measured.sort_by_key(|&at| kernels[at].name.starts_with("__amd_rocclr_"));
         match measured.is_empty() {
             true => (0..kernels.len()).filter(is_described).take(limit).collect(),
             false => measured.into_iter().take(limit).collect(),
@@ -85,7 +88,7 @@ impl<'a> Summary<'a> {
     fn page(&self, paths: &[PathBuf], limits: Limits, markup: Markup) -> Page {
         let (mut page, study) = (Page::new(markup), self.study);
         let subjects = self.subjects(limits.kernels);
-        data::write(&mut page, study, limits.notes);
+        let notes_left_out = data::write(&mut page, study, limits.notes);
         self.run.findings.iter().for_each(|found| kernel::write_finding(&mut page, "Run:", found));
         if study.kernels.len() > subjects.len().min(1) {
             page.heading(&counted(grouped(study.kernels.len() as u64), "kernel"));
@@ -97,7 +100,7 @@ impl<'a> Summary<'a> {
         page.heading("Next");
         let first = subjects.first().map(|&at| (&study.kernels[at], &self.assessments[at]));
         let left_out = [
-            (study.notes.len().saturating_sub(limits.notes), "note"),
+            (notes_left_out, "note"),
             (self.subjects(usize::MAX).len() - subjects.len(), "kernel"),
             (first.map_or(0, |it| it.1.findings.len().saturating_sub(limits.findings)), "finding"),
         ];

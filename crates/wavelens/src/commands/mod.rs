@@ -10,6 +10,7 @@ mod hotspots;
 mod isa;
 mod markers;
 mod samples;
+mod specs;
 mod study;
 mod summary;
 

@@ -6,6 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use wavelens_core::Cycles;
 use wavelens_insight::{Options, Study};
 
+use super::specs::SpecsFlags;
 use crate::console::Console;
 
 #[derive(Clone, clap::Args)]
@@ -26,6 +27,9 @@ pub struct Selection {
     #[arg(long, value_name = "CYCLES", default_value_t = Options::default().trace_counter_period.0,
         value_parser = clap::value_parser!(i64).range(1..), hide_short_help = true)]
     trace_counter_period: i64,
+
+    #[command(flatten)]
+    specs: SpecsFlags,
 }
 
 impl Selection {
@@ -41,6 +45,7 @@ impl Selection {
             kernel: self.kernel.clone(),
             trace_counters: self.trace_counters.clone(),
             trace_counter_period: Cycles(self.trace_counter_period),
+            specs: self.specs.specs(),
             progress: Some(console.reading()),
             ..options
         };

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches, ValueEnum, value_parser};
-use wavelens_counters::{
-    Correction, CustomMetric, DispatchFilter, Filter, KernelFilter, Normalization,
-};
+use wavelens_counters::{CustomMetric, DispatchFilter, Filter, KernelFilter, Normalization};
 use wavelens_output::counters::TimeUnit;
+
+use crate::commands::specs::SpecsFlags;
 
 const WHAT: &str = "What to show";
 const DISPATCHES: &str = "Which dispatches";
@@ -89,13 +89,8 @@ pub struct Flags {
     #[arg(long, value_name = "DIR", help_heading = DEFINITIONS)]
     pub config_dir: Option<PathBuf>,
 
-    /// Override properties of the system, as in num_xcd:8,max_mclk:1300
-    #[arg(long, value_name = "NAME:VALUE", num_args = 1.., value_parser = corrections, help_heading = DEFINITIONS)]
-    pub specs_correction: Vec<Corrections>,
-
-    /// Do not repair impossible properties, so as to get rocprof-compute's numbers
-    #[arg(long, help_heading = DEFINITIONS)]
-    pub as_recorded: bool,
+    #[command(flatten, next_help_heading = DEFINITIONS)]
+    pub specs: SpecsFlags,
 
     /// CSV and JSON have every metric unless -b says otherwise, at full precision
     #[arg(long, default_value = "text", default_value_if("json", "true", "json"), help_heading = OUTPUT)]
@@ -125,15 +120,6 @@ pub struct Flags {
     /// The name for --output-format txt
     #[arg(long, value_name = "NAME", help_heading = OUTPUT)]
     pub output_name: Option<PathBuf>,
-}
-
-/// One word of `--specs-correction`, which rocprof-compute splits at commas or spaces.
-#[derive(Clone)]
-pub struct Corrections(pub Vec<Correction>);
-
-fn corrections(text: &str) -> Result<Corrections, String> {
-    let pairs = text.split([',', ' ']).filter(|pair| !pair.is_empty());
-    pairs.map(str::parse).collect::<Result<_, _>>().map(Corrections)
 }
 
 /// The values of each use of the three filter flags. clap's derive would merge the uses.

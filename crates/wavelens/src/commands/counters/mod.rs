@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use wavelens_core::Note;
 use wavelens_counters::{
-    Analysis, Catalogue, Explanation, Kernel, Roofline, Selection, Specs, System, Values, Workload,
+    Analysis, Catalogue, Explanation, Kernel, Roofline, Selection, System, Values, Workload,
     find_sources,
 };
 use wavelens_inputs::find_files;
@@ -107,8 +107,7 @@ fn load(flags: &Flags, paths: &[PathBuf], console: &mut Console) -> Result<Vec<S
         !paths.is_empty(),
         "name a workload's folder, before any flag that takes several values"
     );
-    let corrections = flags.specs_correction.iter().flat_map(|word| word.0.clone()).collect();
-    let specs = Specs { corrections, as_recorded: flags.as_recorded };
+    let specs = flags.specs.specs();
     let mut subjects = Vec::new();
     for (at, path) in paths.iter().enumerate() {
         let mut notes = Vec::new();
