@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use imara_diff::{Algorithm, Diff, Token};
 
 use super::{Both, loops};
-use crate::{Basis, Line, Profile};
+use crate::{Basis, Kind, Line, Profile};
 
 /// Numbers for values, from 0 in the order in which they are met.
 struct Numbers<T>(HashMap<T, u32>);
@@ -28,12 +28,28 @@ pub(super) fn operation(line: &Line) -> &str {
     line.mnemonic().trim_end_matches("_e32").trim_end_matches("_e64")
 }
 
+pub(super) fn is_vector_wait(line: &Line) -> bool {
+    line.kind == Kind::Wait
+        && ["vmcnt", "loadcnt"].iter().any(|counter| line.text.contains(counter))
+}
+
+/// What two instructions must share to be partners. Of a wait that is what it waits for.
+fn class(line: &Line) -> &str {
+    match line.kind {
+        _ if is_vector_wait(line) => "vector wait",
+        Kind::Wait => "other wait",
+        _ => operation(line),
+    }
+}
+
 /// Pairs, as positions in the profiles' lists.
 pub(super) struct Alignment {
     pub loops: Vec<Both<usize>>,
     /// For each line, a number that its source line has on both sides.
     pub sources: Both<Vec<u32>>,
     pub instructions: Vec<Both<usize>>,
+    /// For each line, a number that it shares with the like instructions of its loop.
+    pub families: Both<Vec<u32>>,
 }
 
 /// The lines of one paired loop without those of the paired loops in it, or of no paired loop.
@@ -42,11 +58,8 @@ type Region = Both<Vec<usize>>;
 impl Alignment {
     pub fn of(profiles: Both<&Profile>) -> Self {
         let mut operations = Numbers::new();
-        // A wait for vector memory is not one for LDS, though they share a mnemonic.
-        let tokens = profiles.map(|profile| {
-            let keys = profile.lines.iter().map(|it| (operation(it), it.text.contains("vmcnt")));
-            Vec::from_iter(keys.map(|key| operations.of(key)))
-        });
+        let tokens =
+            profiles.map(|it| Vec::from_iter(it.lines.iter().map(|it| operations.of(class(it)))));
         let tokens = tokens.as_ref().map(Vec::as_slice);
         let loops = loops::pair(profiles, tokens);
         let regions = regions(profiles, &loops);
@@ -56,6 +69,7 @@ impl Alignment {
         let placed = tokens.zip(sources.as_ref()).map(|(tokens, sources)| {
             Vec::from_iter(tokens.iter().zip(sources).map(|both| numbers.of(both)))
         });
+        let families = families(&regions, tokens);
         let mut instructions = Vec::new();
         for mut region in regions {
             for keys in [placed.as_ref().map(Vec::as_slice), tokens] {
@@ -63,7 +77,7 @@ impl Alignment {
                 take_moved(&mut region, keys, profiles, &mut instructions);
             }
         }
-        Self { loops, sources, instructions }
+        Self { loops, sources, instructions, families }
     }
 }
 
@@ -90,6 +104,15 @@ fn regions(profiles: Both<&Profile>, loops: &[Both<usize>]) -> Vec<Region> {
     before.into_iter().zip(after).map(|(before, after)| Both::new(before, after)).collect()
 }
 
+fn families(regions: &[Region], tokens: Both<&[u32]>) -> Both<Vec<u32>> {
+    let (mut numbers, mut families) = (Numbers::new(), tokens.map(|it| vec![0; it.len()]));
+    for (region, Both { before, after }) in regions.iter().enumerate() {
+        before.iter().for_each(|&at| families.before[at] = numbers.of((region, tokens.before[at])));
+        after.iter().for_each(|&at| families.after[at] = numbers.of((region, tokens.after[at])));
+    }
+    families
+}
+
 /// An edit moves line numbers, so two source lines are one if their instructions line up.
 fn match_sources(
     profiles: Both<&Profile>,
@@ -101,7 +124,10 @@ fn match_sources(
         .map(|profile| Vec::from_iter(profile.lines.iter().map(|line| numbers.of(&line.source))));
     let count = numbers.0.len();
     let mut rough = Vec::new();
-    regions.iter().for_each(|region| take_in_order(&mut region.clone(), tokens, &mut rough));
+    for mut region in regions.iter().cloned() {
+        take_in_order(&mut region, tokens, &mut rough);
+        take_moved(&mut region, tokens, profiles, &mut rough);
+    }
     let mut votes = BTreeMap::<(u32, u32), usize>::new();
     for pair in rough {
         let lines = profiles.zip(pair).map(|(profile, at)| &profile.lines[at]);
@@ -179,7 +205,7 @@ mod tests {
         let line = |entry: &str| {
             let (text, line) = entry.split_once(" @ ").unwrap();
             let source = Source::parse(&format!("k.hip:{line}"));
-            Line { text: text.into(), source, ..Line::default() }
+            Line { text: text.into(), kind: Kind::of(text), source, ..Line::default() }
         };
         let found = |&(first, last): &(usize, usize)| Loop {
             lines: (first..=last).collect(),

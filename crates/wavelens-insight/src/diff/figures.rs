@@ -50,10 +50,15 @@ pub struct Figure {
 }
 
 impl Figure {
+    /// Whether its values are percentages.
+    pub fn is_percentage(&self) -> bool {
+        ["Percent", "%"].iter().any(|unit| self.unit.starts_with(unit))
+    }
+
     /// Whether it moved by 5% or more, and a percentage also by a whole point.
     pub fn has_moved(&self) -> bool {
         let change = (self.value.after - self.value.before).abs();
-        let least = if self.unit == "%" { 1.0 } else { 0.0 };
+        let least = if self.is_percentage() { 1.0 } else { 0.0 };
         change > least && change >= 0.05 * self.value.before.abs().min(self.value.after.abs())
     }
 }

@@ -21,9 +21,12 @@
 //! ```
 
 mod align;
+mod costs;
 mod figures;
+mod groups;
 mod loops;
 mod pairing;
+mod part;
 mod profile;
 mod run;
 mod time;
@@ -31,10 +34,10 @@ mod time;
 use serde::Serialize;
 use wavelens_core::{Cycles, Note};
 
+pub use self::costs::{InstructionCost, LoopCost, Matched, SourceCost};
 pub use self::figures::Figure;
-pub use self::profile::{
-    CostUnit, InstructionCost, LoopCost, Matched, Part, ProfileChange, SourceCost,
-};
+pub use self::part::Part;
+pub use self::profile::{CostUnit, ProfileChange};
 pub use self::run::RunChange;
 pub use self::time::{Clock, Outcome, TimeChange};
 use crate::{Kernel, Study, Trace};
@@ -214,5 +217,8 @@ fn notes_of_sides(studies: Both<&Study>) -> impl Iterator<Item = Note> {
     let Both { before, after } = studies.map(|study| &study.notes);
     let first = before.iter().map(|it| (if after.contains(it) { "both" } else { "before" }, it));
     let second = after.iter().filter(|it| !before.contains(it)).map(|it| ("after", it));
-    first.chain(second).map(|(side, it)| Note::new(it.code, format!("{side}: {}", it.message)))
+    // These are about the roofline, which is not compared.
+    let roofs = ["theoretical_peaks", "unknown_peaks", "uncollected_level"];
+    let notes = first.chain(second).filter(move |(_, it)| !roofs.contains(&it.code));
+    notes.map(|(side, it)| Note::new(it.code, format!("{side}: {}", it.message)))
 }

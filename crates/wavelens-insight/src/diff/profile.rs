@@ -1,14 +1,12 @@
 //! Where in a kernel's code its time changed.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
-use wavelens_code::Source;
-use wavelens_core::{Note, Pc};
+use wavelens_core::Note;
 
-use super::Both;
-use super::align::{Alignment, operation};
-use crate::{Basis, Cause, Kernel, Kind, Line, Profile, Samples, Trace};
+use super::align::{Alignment, is_vector_wait, operation};
+use super::costs::Scaled;
+use super::{Both, InstructionCost, LoopCost, Matched, Part, SourceCost, groups};
+use crate::{Cause, Kernel, Kind, Line, Samples, Trace};
 
 /// Engines get uneven shares of a grid, so only a larger ratio says that the grid changed.
 const SAME_GRID_RATIO: f64 = 1.2;
@@ -23,134 +21,6 @@ pub enum CostUnit {
     Samples,
 }
 
-/// A named amount on both sides.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Part {
-    /// What it is.
-    pub name: String,
-    /// How much there is of it.
-    #[serde(flatten)]
-    pub amount: Both<f64>,
-}
-
-impl Part {
-    /// How much it grew.
-    pub fn change(&self) -> f64 {
-        self.amount.after - self.amount.before
-    }
-
-    /// The sums by name of each side's entries, largest change first.
-    pub(super) fn sums<N: Into<String> + Ord>(
-        entries: Both<impl IntoIterator<Item = (N, f64)>>,
-    ) -> Vec<Self> {
-        let mut sums = BTreeMap::<N, Both<f64>>::new();
-        entries
-            .before
-            .into_iter()
-            .for_each(|(name, it)| sums.entry(name).or_default().before += it);
-        entries.after.into_iter().for_each(|(name, it)| sums.entry(name).or_default().after += it);
-        let parts = sums.into_iter().filter(|(_, amount)| *amount != Both::default());
-        let mut parts =
-            Vec::from_iter(parts.map(|(name, amount)| Self { name: name.into(), amount }));
-        parts.sort_by(|a, b| b.change().abs().total_cmp(&a.change().abs()));
-        parts
-    }
-}
-
-/// Something in the code, on one side or on both.
-#[derive(Clone, Debug, Serialize)]
-pub struct Matched<T> {
-    /// What it cost where it is.
-    #[serde(flatten)]
-    pub sides: Both<Option<T>>,
-    /// How much its cost grew.
-    pub change: f64,
-    /// Whether chance alone moves a count of samples by as much. Never so for a trace.
-    pub is_noise: bool,
-}
-
-impl<T> Matched<T> {
-    /// As it is now, or else as it was.
-    pub fn latest(&self) -> Option<&T> {
-        self.sides.after.as_ref().or(self.sides.before.as_ref())
-    }
-
-    /// Largest change first.
-    fn ranked(
-        all: impl Iterator<Item = Both<Option<T>>>,
-        scaled: Both<Scaled<'_>>,
-        cost: fn(&T) -> f64,
-    ) -> Vec<Self> {
-        let mut all = Vec::from_iter(all.map(|sides| {
-            let costs = sides.as_ref().map(|side| side.as_ref().map_or(0.0, cost));
-            let change = costs.after - costs.before;
-            let variance = costs.before * scaled.before.scale + costs.after * scaled.after.scale;
-            let is_sampled = scaled.before.profile.basis == Basis::Samples;
-            Self { change, is_noise: is_sampled && change.abs() <= 2.0 * variance.sqrt(), sides }
-        }));
-        all.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
-        all
-    }
-}
-
-/// A loop on one side. Samples tell only its place and its cost.
-#[derive(Clone, Debug, Serialize)]
-pub struct LoopCost {
-    /// Its position in [`Profile::loops`].
-    #[serde(skip)]
-    pub index: usize,
-    /// Its lowest address.
-    pub begin: Option<u64>,
-    /// Its highest.
-    pub end: Option<u64>,
-    /// 1 for an outermost loop.
-    pub depth: u32,
-    /// The source of the branch that closes it.
-    pub source: Source,
-    /// All its time, working or not.
-    pub cost: f64,
-    /// Its passes in one wave.
-    pub iterations_per_wave: Option<f64>,
-    /// The median time that a wave takes for a pass.
-    pub cycles_per_iteration: Option<u64>,
-    /// The instructions of a pass.
-    pub instructions_per_iteration: Option<f64>,
-    /// The share of its SIMD time in which the matrix pipe ran.
-    pub matrix_pct: Option<f64>,
-}
-
-/// A source line on one side.
-#[derive(Clone, Debug, Serialize)]
-pub struct SourceCost {
-    /// Its inline stack.
-    pub source: Source,
-    /// The exposed cycles or the samples of its instructions.
-    pub cost: f64,
-}
-
-/// An instruction on one side.
-#[derive(Clone, Debug, Serialize)]
-pub struct InstructionCost {
-    /// Its position in [`Profile::lines`].
-    #[serde(skip)]
-    pub index: usize,
-    /// Its place.
-    #[serde(flatten)]
-    pub pc: Option<Pc>,
-    /// Its text.
-    pub instruction: String,
-    /// What it uses.
-    pub kind: Kind,
-    /// Its inline stack.
-    pub source: Source,
-    /// Its exposed cycles or its samples.
-    pub cost: f64,
-    /// Its executions in one wave.
-    pub hits_per_wave: Option<f64>,
-    /// The mean stall of one execution, hidden or not.
-    pub stall_cycles: Option<f64>,
-}
-
 /// Two profiles of a kernel side by side. Each list has its largest change first.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct ProfileChange {
@@ -160,12 +30,16 @@ pub struct ProfileChange {
     pub aligned_pct: Option<f64>,
     /// All the cost, split by what the SIMD was doing or waiting for.
     pub causes: Vec<Part>,
+    /// The samples by why the wave did not issue, if both sides are stochastic.
+    pub stall_reasons: Vec<Part>,
     /// The loops.
     pub loops: Vec<Matched<LoopCost>>,
     /// The source lines, if both sides have any.
     pub lines: Vec<Matched<SourceCost>>,
     /// The instructions that ran.
     pub instructions: Vec<Matched<InstructionCost>>,
+    /// Like instructions of one loop taken together, where their number changed.
+    pub groups: Vec<Matched<InstructionCost>>,
     /// By mnemonic, the executions for each wave.
     pub mix: Vec<Part>,
 }
@@ -192,67 +66,6 @@ pub(super) fn sample_scales(samples: Both<&Samples>) -> Both<f64> {
     dispatches.map_or(Both::new(1.0, 1.0), |counts| counts.map(|count| 1.0 / count as f64))
 }
 
-/// One side's profile, and how to make its sums comparable.
-#[derive(Clone, Copy)]
-struct Scaled<'a> {
-    profile: &'a Profile,
-    scale: f64,
-    waves: Option<f64>,
-}
-
-impl Scaled<'_> {
-    fn instruction(self, index: usize) -> InstructionCost {
-        let line = &self.profile.lines[index];
-        let totals = line.traced.totals;
-        InstructionCost {
-            index,
-            pc: line.pc,
-            instruction: line.text.to_string(),
-            kind: line.kind,
-            source: line.source.clone(),
-            cost: line.cost * self.scale,
-            hits_per_wave: self.waves.map(|waves| totals.hits as f64 / waves),
-            stall_cycles: (totals.hits > 0).then(|| totals.stall.0 as f64 / totals.hits as f64),
-        }
-    }
-
-    fn found_loop(self, index: usize) -> LoopCost {
-        let (found, lines) = (&self.profile.loops[index], &self.profile.lines);
-        let address = |at: usize| Some(lines[at].pc?.address);
-        let hits: u64 = found.lines.iter().map(|&at| lines[at].traced.totals.hits).sum();
-        let iterations = found.iterations.filter(|&count| count > 0).map(|count| count as f64);
-        LoopCost {
-            index,
-            begin: address(found.bounds().0),
-            end: address(found.bounds().1),
-            depth: found.depth,
-            source: found.source.clone(),
-            cost: found.time * self.scale,
-            iterations_per_wave: iterations.zip(self.waves).map(|(count, waves)| count / waves),
-            cycles_per_iteration: found.pass_cycles.percentile(50),
-            instructions_per_iteration: iterations.map(|count| hits as f64 / count),
-            matrix_pct: found.matrix_pct,
-        }
-    }
-
-    fn sources(self, numbers: &[u32]) -> BTreeMap<u32, SourceCost> {
-        let mut sums = BTreeMap::new();
-        for (line, &number) in self.profile.lines.iter().zip(numbers).filter(|it| it.0.has_run()) {
-            let empty = || SourceCost { source: line.source.clone(), cost: 0.0 };
-            sums.entry(number).or_insert_with(empty).cost += line.cost * self.scale;
-        }
-        sums
-    }
-
-    fn weight(self, at: usize) -> f64 {
-        let line = &self.profile.lines[at];
-        match self.profile.basis {
-            Basis::ExposedCycles => line.traced.totals.hits as f64,
-            Basis::Samples => line.cost,
-        }
-    }
-}
-
 /// `pairs`, and then each position below `sizes` that is in none of them.
 fn with_the_rest(
     pairs: &[Both<usize>],
@@ -271,10 +84,11 @@ fn sampled_cause(line: &Line) -> &'static str {
         Kind::Valu => "vector ALU",
         Kind::VectorMemory => Cause::MemoryIssue.words(),
         Kind::Lds => Cause::LdsIssue.words(),
-        Kind::Wait if line.text.contains("vmcnt") => Cause::GlobalWait.words(),
+        Kind::Wait if is_vector_wait(line) => Cause::GlobalWait.words(),
         Kind::Wait => "other waits",
         Kind::Barrier => Cause::Barrier.words(),
-        Kind::ScalarMemory | Kind::Nop | Kind::Branch | Kind::End | Kind::Scalar => "other",
+        Kind::ScalarMemory | Kind::Nop | Kind::Branch | Kind::Scalar => "scalar code",
+        Kind::End => Cause::Ending.words(),
     }
 }
 
@@ -304,8 +118,9 @@ impl ProfileChange {
             Note::new("grid_differs", text)
         }));
         let causes = Part::sums(scaled.map(|(trace, scale)| {
-            let exposed = Cause::ALL.map(|it| (it.words(), trace.exposed_by_cause[it as usize]));
-            let working = ("working", trace.resident_cycles - trace.exposed_cycles);
+            let words = |it: Cause| if it == Cause::Other { "other stalls" } else { it.words() };
+            let exposed = Cause::ALL.map(|it| (words(it), trace.exposed_by_cause[it as usize]));
+            let working = ("execution", trace.resident_cycles - trace.exposed_cycles);
             exposed.into_iter().chain([working]).map(move |(name, cycles)| (name, cycles * scale))
         }));
         let sides = scaled.map(|(trace, scale)| Scaled {
@@ -324,7 +139,13 @@ impl ProfileChange {
             side.profile.lines.iter().map(move |line| (sampled_cause(line), line.cost * side.scale))
         }));
         let aligned = Self::aligned(sides).unwrap_or_default();
-        Self { cost_unit: Some(CostUnit::Samples), causes, ..aligned }
+        let reasons = samples.zip(sides).try_map(|(samples, side)| {
+            let reasons = samples.counts.stall_reasons.iter();
+            let reasons = reasons.map(move |(it, &count)| (it.label(), count as f64 * side.scale));
+            (samples.counts.stochastic() > 0).then_some(reasons)
+        });
+        let stall_reasons = reasons.map(Part::sums).unwrap_or_default();
+        Self { cost_unit: Some(CostUnit::Samples), causes, stall_reasons, ..aligned }
     }
 
     fn aligned(sides: Both<Scaled<'_>>) -> Option<Self> {
@@ -346,6 +167,8 @@ impl ProfileChange {
                 ran.before || ran.after
             })
             .map(|pair| sides.zip(pair).map(|(side, at)| Some(side.instruction(at?))));
+        let mut instructions = Matched::ranked(instructions, sides, |it| it.cost);
+        let groups = groups::find(&mut instructions, &alignment.families).into_iter();
         let mix = Part::sums(sides.map(|side| {
             let hits = move |line: &Line| line.traced.totals.hits as f64 * side.scale;
             side.profile.lines.iter().map(move |line| (operation(line), hits(line)))
@@ -354,7 +177,8 @@ impl ProfileChange {
             aligned_pct: Some(100.0 * paired / (weights.before + weights.after)),
             loops: Matched::ranked(loops, sides, |found| found.cost),
             lines: source_lines(sides, &alignment),
-            instructions: Matched::ranked(instructions, sides, |instruction| instruction.cost),
+            instructions,
+            groups: Matched::ranked(groups, sides, |group| group.cost),
             mix,
             ..Self::default()
         })

@@ -16,7 +16,7 @@ const DEVIATIONS_TO_P90: f64 = 1.28;
 pub struct RunChange {
     /// The steps, if both timelines mark them.
     pub steps: Option<Both<usize>>,
-    /// The median step. Without steps, the GPU's time from its first operation to its last.
+    /// The mean step. Without steps, the GPU's time from its first operation to its last.
     #[serde(flatten)]
     pub change: TimeChange,
     /// The mean GPU's time, split by what it did; largest change first.
@@ -35,13 +35,16 @@ fn traces(timeline: &Timeline) -> Vec<&TraceDigest> {
     }
 }
 
-/// The median step of the slowest rank, and how many steps it has.
+/// The mean step of the slowest rank, and how many steps it has.
 fn step(traces: &[&TraceDigest]) -> Option<(Estimate, usize)> {
-    let stepped = traces.iter().filter_map(|it| Some((it.frame_lengths.as_ref()?, it.frames)));
-    let (lengths, count) = stepped.max_by_key(|(lengths, _)| lengths.p50)?;
-    let (median, above) = (lengths.p50.0 as f64, (lengths.p90 - lengths.p50).0 as f64);
-    let error = above / DEVIATIONS_TO_P90 / median / (count as f64).sqrt();
-    Some((Estimate { mean: median, error: (count > 2).then_some(error) }, count.max(1)))
+    let steps = traces.iter().filter_map(|trace| {
+        let (lengths, count) = (trace.frame_lengths.as_ref()?, trace.frames.max(1));
+        let mean = trace.window.0 as f64 / count as f64;
+        let deviation = (lengths.p90 - lengths.p50).0 as f64 / DEVIATIONS_TO_P90;
+        let error = (count > 1).then(|| deviation / mean / (count as f64).sqrt());
+        Some((Estimate { mean, error }, count))
+    });
+    steps.max_by(|a, b| a.0.mean.total_cmp(&b.0.mean))
 }
 
 impl RunChange {
@@ -71,10 +74,10 @@ impl RunChange {
         let split = totals.map(|totals| {
             Part::sums(totals.map(|(gpu, scale)| {
                 let parts = [
-                    ("computing", gpu.time.compute),
-                    ("only communicating", gpu.time.exposed_comm),
-                    ("only copying", gpu.time.exposed_copy),
-                    ("idle", gpu.time.idle),
+                    ("compute", gpu.time.compute),
+                    ("exposed communication", gpu.time.exposed_comm),
+                    ("exposed copies", gpu.time.exposed_copy),
+                    ("idle gaps", gpu.time.idle),
                 ];
                 parts.map(|(name, Nanos(time))| (name, time as f64 * scale))
             }))

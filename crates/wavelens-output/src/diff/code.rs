@@ -1,18 +1,19 @@
 //! Where in the code: loops, instructions, source lines and the instruction mix.
 
-use wavelens_code::Source;
-use wavelens_insight::diff::{Both, CostUnit, InstructionCost, LoopCost, Matched, ProfileChange};
+use wavelens_code::{Frame, Source};
+use wavelens_insight::Kind;
+use wavelens_insight::diff::{CostUnit, InstructionCost, LoopCost, Matched, ProfileChange};
 
 use super::kernel::parts_table;
-use super::words::{amount, arrow, signed};
+use super::words::{amount, arrow, room, signed, width};
 use crate::escape::shorten;
 use crate::page::Page;
 use crate::table::{Column, Table};
 
 /// A place that moved by less than this share of the kernel's time is left to `--all`.
 const SMALLEST_SHARE: f64 = 0.005;
-const INSTRUCTION_WIDTH: usize = 38;
-const PLACE_WIDTH: usize = 24;
+const PLACE_WIDTH: usize = 20;
+const STACK_WIDTH: usize = 62;
 
 /// `whole` is the kernel's cost.
 pub(super) fn write(page: &mut Page, profile: &ProfileChange, whole: f64, rows: usize) {
@@ -32,11 +33,23 @@ pub(super) fn write(page: &mut Page, profile: &ProfileChange, whole: f64, rows: 
     }
 }
 
-/// The innermost frame with a line. Its end is kept, since the number is there.
-fn place(source: &Source) -> Option<String> {
-    let frame = source.frames().iter().find(|frame| frame.line > 0)?;
+/// `file:line`. The number is kept where the name is cut.
+fn short(frame: &Frame) -> String {
     let number = format!(":{}", frame.line);
-    Some(shorten(frame.file_name(), PLACE_WIDTH - number.len()).into_owned() + &number)
+    shorten(frame.file_name(), PLACE_WIDTH - number.len()).into_owned() + &number
+}
+
+fn place(source: &Source) -> Option<String> {
+    source.frames().iter().find(|frame| frame.line > 0).map(short)
+}
+
+/// The innermost line, and the kernel's own if it was inlined there.
+fn stack(source: &Source) -> String {
+    let mut frames = source.frames().iter().filter(|frame| frame.line > 0).map(short);
+    match (frames.next(), frames.next_back()) {
+        (Some(inner), Some(outer)) => format!("{inner} in {outer}"),
+        (inner, _) => inner.unwrap_or_else(|| "(no line)".into()),
+    }
 }
 
 fn both<T>(matched: &Matched<T>, show: impl Fn(&T) -> Option<String>) -> String {
@@ -60,9 +73,11 @@ fn loops(profile: &ProfileChange, is_traced: bool, least: f64, rows: usize) -> T
     let cells = if is_traced { &traced[..] } else { &sampled[..] };
     let columns = [Column::number("change"), Column::text("loop")].into_iter();
     let mut table = Table::new(columns.chain(cells.iter().map(|cell| Column::number(cell.0))));
-    // The main loop is worth its row even if nothing changed there.
-    let is_large = |it: &&Matched<LoopCost>| it.latest().is_some_and(|it| it.cost > 50.0 * least);
-    for found in profile.loops.iter().filter(|it| is_notable(it, least) || is_large(it)).take(rows)
+    // The longest loop is worth its row even if nothing changed there.
+    let cost = |it: &Matched<LoopCost>| it.latest().map_or(0.0, |it| it.cost);
+    let longest = profile.loops.iter().map(cost).fold(0.0, f64::max);
+    for found in
+        profile.loops.iter().filter(|it| is_notable(it, least) || cost(it) == longest).take(rows)
     {
         let begins = both(found, |it| Some(format!("{:#x}", it.begin?)));
         let figures = cells.iter().map(|cell| both(found, cell.1));
@@ -71,36 +86,56 @@ fn loops(profile: &ProfileChange, is_traced: bool, least: f64, rows: usize) -> T
     table
 }
 
-/// A wait's operands are what changed about it; any other instruction's are only registers.
+/// The mnemonic; for a wait also its counters, since other operands are only registers.
+fn essence(cost: &InstructionCost) -> (&str, &str) {
+    let (mnemonic, operands) = cost.instruction.split_once(' ').unwrap_or((&cost.instruction, ""));
+    (mnemonic, if cost.kind == Kind::Wait { operands } else { "" })
+}
+
+/// `s_waitcnt vmcnt(0) → vmcnt(6)`, `2 → 4 × s_barrier`, or `new: s_nop`.
 fn instruction_text(matched: &Matched<InstructionCost>) -> String {
-    let text = match matched.sides.as_ref().map(|it| it.as_ref().map(|it| it.instruction.as_str()))
-    {
-        Both { before: Some(before), after: Some(after) } => {
-            let operands = before.split_once(' ').filter(|it| it.0.starts_with("s_wait"));
-            let old = operands.map_or("", |it| it.1).split(' ');
-            let old = Vec::from_iter(old.filter(|operand| !after.contains(operand))).join(" ");
-            if old.is_empty() { after.into() } else { format!("{after}, was {old}") }
+    let sides = matched.sides.as_ref().map(Option::as_ref);
+    let (mnemonic, operands) = matched.latest().map(essence).unwrap_or_default();
+    let former = sides.before.map_or("", |before| essence(before).1).split(' ');
+    let former = Vec::from_iter(former.filter(|it| !operands.contains(it))).join(" ");
+    let operands =
+        if former.is_empty() { operands.into() } else { format!("{former} → {operands}") };
+    let counts = sides.map(|side| side.map_or(0, |cost| cost.count));
+    let head = match (counts.before, counts.after) {
+        (1, 1) => "",
+        (0, 1) => "new: ",
+        (1, 0) => "gone: ",
+        _ => {
+            // The waits of a group share their counter, but not its value.
+            let counter = operands.split_once('(').map_or("", |(counter, _)| counter);
+            let counts = arrow(counts.map(|count| Some(count.to_string())));
+            return format!("{counts} × {mnemonic} {counter}").trim_end().into();
         }
-        Both { before: Some(before), after: None } => format!("gone: {before}"),
-        Both { before: None, after } => format!("new: {}", after.unwrap_or_default()),
     };
-    shorten(&text, INSTRUCTION_WIDTH + 8).into_owned()
+    format!("{head}{mnemonic} {operands}").trim_end().into()
 }
 
 fn instructions(profile: &ProfileChange, is_traced: bool, least: f64, rows: usize) -> Table {
-    let detail = Column::number(if is_traced { "stall each" } else { "samples" });
-    let texts = ["instruction", "place"].map(Column::text);
-    let mut table = Table::new([Column::number("change"), detail].into_iter().chain(texts));
-    for matched in profile.instructions.iter().filter(|it| is_notable(it, least)).take(rows) {
+    let single = profile.instructions.iter().filter(|it| !it.is_grouped);
+    let mut shown =
+        Vec::from_iter(single.chain(&profile.groups).filter(|it| is_notable(it, least)));
+    shown.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
+    let shown = Vec::from_iter(shown.into_iter().take(rows).map(|matched| {
         let detail = both(matched, |it| match is_traced {
             true => it.stall_cycles.map(|cycles| amount(cycles.round())),
             false => Some(amount(it.cost)),
         });
-        let at = matched.latest().and_then(|it| {
-            it.pc.map(|pc| format!("{:#x}", pc.address)).or_else(|| place(&it.source))
-        });
-        let change = signed(matched.change, amount);
-        table.row([change, detail, instruction_text(matched), at.unwrap_or_default()]);
+        let address = matched.latest().and_then(|it| Some(format!("{:#x}", it.pc?.address)));
+        let at = [address, matched.latest().and_then(|it| place(&it.source))].into_iter().flatten();
+        ([signed(matched.change, amount), detail, Vec::from_iter(at).join(" ")], matched)
+    }));
+    let headings = ["change", if is_traced { "stall a pass" } else { "samples" }, "place"];
+    let widths = shown.iter().map(|(cells, _)| cells.each_ref().map(width));
+    let text_width = room(widths.chain([headings.map(width)]));
+    let texts = ["instruction", headings[2]].map(Column::text);
+    let mut table = Table::new(headings.into_iter().take(2).map(Column::number).chain(texts));
+    for ([change, detail, at], matched) in shown {
+        table.row([change, detail, shorten(&instruction_text(matched), text_width).into(), at]);
     }
     table
 }
@@ -110,12 +145,14 @@ fn source_lines(profile: &ProfileChange, least: f64, rows: usize) -> Table {
     let cost = Column::number(if is_traced { "exposed" } else { "samples" });
     let mut table = Table::new([Column::number("change"), cost, Column::text("source line")]);
     for line in profile.lines.iter().filter(|it| is_notable(it, least)).take(rows) {
-        let places = line
-            .sides
-            .as_ref()
-            .map(|side| Some(place(&side.as_ref()?.source).unwrap_or_else(|| "(no line)".into())));
+        let places = line.sides.as_ref().try_map(|side| Some(Some(stack(&side.as_ref()?.source))));
+        let places = places.map(arrow).or_else(|| Some(stack(&line.latest()?.source)));
         let costs = both(line, |it| Some(amount(it.cost)));
-        table.row([signed(line.change, amount), costs, arrow(places)]);
+        table.row([
+            signed(line.change, amount),
+            costs,
+            shorten(&places.unwrap_or_default(), STACK_WIDTH).into(),
+        ]);
     }
     table
 }

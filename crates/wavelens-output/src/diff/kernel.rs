@@ -1,16 +1,16 @@
 //! One kernel: its time, its resources and its counters.
 
-use wavelens_insight::diff::{CostUnit, Figure, KernelChange, Part};
+use wavelens_insight::diff::{Clock, CostUnit, Figure, KernelChange, Part};
 
 use super::code;
-use super::words::{amount, amounts, arrow, headline, origin, relative, signed, times, total};
+use super::words::{amount, amounts, counts, headline, origin, relative, signed, times, total};
 use crate::escape::shorten;
 use crate::names::short_name;
-use crate::number::grouped;
+
 use crate::page::Page;
 use crate::table::{Column, Table};
 
-const NAME_WIDTH: usize = 72;
+const NAME_WIDTH: usize = 74;
 
 pub(super) fn parts_table<'a>(
     heading: &str,
@@ -33,27 +33,37 @@ pub(super) fn write(page: &mut Page, kernel: &KernelChange, rows: usize) {
         page.field("was", &short_name(&kernel.sides.before.name, NAME_WIDTH));
     }
     times(&kernel.change).into_iter().for_each(|text| page.field("time", &text));
-    origin(&profile.causes, amount).into_iter().for_each(|(label, text)| page.field(label, &text));
+    let whole = total(&profile.causes);
+    if profile.cost_unit == Some(CostUnit::CyclesPerWave)
+        && kernel.change.clock != Some(Clock::CyclesPerWave)
+    {
+        page.field("per wave", &format!("{} SIMD cycles ({})", amounts(whole), relative(whole)));
+    }
+    origin(&profile.causes, &kernel.change, amount)
+        .into_iter()
+        .for_each(|(label, text)| page.field(label, &text));
     let moved = kernel.resources.iter().filter(|figure| figure.has_moved()).map(|figure| {
         format!("{} {} {}", figure.name, amounts(figure.value), figure.unit).trim_end().to_owned()
     });
     let moved = Vec::from_iter(moved);
-    if !kernel.resources.is_empty() {
-        page.field("resources", &if moved.is_empty() { "alike".into() } else { moved.join(", ") });
+    if !moved.is_empty() {
+        page.field("resources", &moved.join(", "));
     }
-    measured(kernel).into_iter().for_each(|text| page.field("compared", &text));
+    measured(kernel).into_iter().for_each(|text| page.field("based on", &text));
 
     if let Some(unit) = profile.cost_unit {
-        let whole = Part { name: "all".into(), amount: total(&profile.causes) };
-        let size = whole.amount.before.max(whole.amount.after);
+        let size = whole.before.max(whole.after);
         let is_visible = |it: &&Part| it.amount.before.max(it.amount.after) >= 0.01 * size;
-        let causes = profile.causes.iter().filter(is_visible).take(rows).chain([&whole]);
+        let causes = profile.causes.iter().filter(is_visible).take(rows);
         let heading = match unit {
             CostUnit::CyclesPerWave => "SIMD cycles per wave",
             CostUnit::Samples => "samples",
         };
         page.gap();
         page.table(&parts_table(heading, causes, amount));
+        let reasons = profile.stall_reasons.iter().filter(is_visible).take(rows / 2);
+        page.gap();
+        page.table(&parts_table("why the wave stood still", reasons, amount));
         code::write(page, profile, size, rows);
     }
     write_metrics(page, &kernel.metrics, rows);
@@ -62,19 +72,16 @@ pub(super) fn write(page: &mut Page, kernel: &KernelChange, rows: usize) {
 /// What the figures rest on.
 fn measured(kernel: &KernelChange) -> Option<String> {
     let sides = kernel.sides.as_ref();
-    let counts = [
-        (sides.try_map(|side| side.waves), "traced waves"),
-        (sides.try_map(|side| side.calls), "dispatches"),
+    let bases = [
+        sides.try_map(|side| side.waves).map(|waves| counts(waves, "traced wave")),
+        sides.try_map(|side| side.calls).map(|calls| counts(calls, "dispatch")),
     ];
-    let counts = counts.into_iter().filter_map(|(counts, noun)| {
-        let counts = counts?;
-        Some(format!("{} with {} {noun}", grouped(counts.before), grouped(counts.after)))
-    });
     let aligned = kernel
         .profile
         .aligned_pct
         .map(|pct| format!("{}% of the instructions that ran found a partner", pct.floor()));
-    Some(Vec::from_iter(counts.chain(aligned)).join("; ")).filter(|text| !text.is_empty())
+    Some(Vec::from_iter(bases.into_iter().flatten().chain(aligned)).join("; "))
+        .filter(|text| !text.is_empty())
 }
 
 fn write_metrics(page: &mut Page, metrics: &[Figure], rows: usize) {
@@ -92,14 +99,13 @@ fn write_metrics(page: &mut Page, metrics: &[Figure], rows: usize) {
     let has_headlines = moved.iter().any(|figure| figure.is_headline);
     let is_shown = |it: &&Figure| it.is_headline || !has_headlines || rows == usize::MAX;
     for figure in moved.into_iter().filter(is_shown).take(rows.saturating_mul(2)) {
-        let change = match figure.unit.as_str() {
-            "%" => signed(figure.value.after - figure.value.before, amount),
-            _ => relative(figure.value),
+        let change = match figure.is_percentage() {
+            true => signed(figure.value.after - figure.value.before, amount),
+            false => relative(figure.value),
         };
         // AMD's names need their table around them; the keys do not.
         let name = if figure.is_headline { &figure.name } else { &figure.key };
-        let values = arrow(figure.value.map(|value| Some(amount(value))));
-        table.row([name.clone(), values, change, figure.unit.clone()]);
+        table.row([name.clone(), amounts(figure.value), change, figure.unit.clone()]);
     }
     page.table(&table);
 }

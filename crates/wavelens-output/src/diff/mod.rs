@@ -5,7 +5,9 @@ mod kernel;
 mod overview;
 mod words;
 
-use wavelens_core::counted;
+use std::collections::HashSet;
+
+use wavelens_core::{Note, counted};
 use wavelens_insight::diff::{Comparison, KernelChange};
 
 pub use self::words::headline;
@@ -49,8 +51,9 @@ fn limited_page(comparison: &Comparison, limits: Limits, markup: Markup) -> Page
         && comparison.only_after.is_empty();
     let subjects =
         Vec::from_iter(comparison.kernels.iter().filter(|it| is_one_kernel || has_details(it)));
-    // A traced kernel is what the capture was made for; otherwise the whole run is.
-    let kernel_leads = subjects.first().is_some_and(|it| it.sides.after.waves.is_some());
+    // A kernel that was traced or chosen is what the reader came for; otherwise the run is.
+    let kernel_leads =
+        is_one_kernel || subjects.first().is_some_and(|it| it.sides.after.waves.is_some());
     let overview = |page: &mut Page| {
         comparison.run.iter().for_each(|run| overview::write_run(page, run, limits.rows));
         if !is_one_kernel {
@@ -66,7 +69,15 @@ fn limited_page(comparison: &Comparison, limits: Limits, markup: Markup) -> Page
     }
 
     page.gap();
-    comparison.notes.iter().take(limits.notes).for_each(|note| page.field("note", &note.message));
+    // One note of each kind comes before any second one.
+    let mut seen = HashSet::new();
+    let (first, again): (Vec<&Note>, Vec<&Note>) =
+        comparison.notes.iter().partition(|note| seen.insert(note.code));
+    first
+        .iter()
+        .chain(&again)
+        .take(limits.notes)
+        .for_each(|note| page.field("note", &note.message));
     if limits.rows < usize::MAX {
         let left_out = [
             (subjects.len().saturating_sub(limits.kernels), "more kernel"),

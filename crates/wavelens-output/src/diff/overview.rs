@@ -1,26 +1,26 @@
 //! The whole run, and the table of its kernels.
 
 use wavelens_core::counted;
-use wavelens_insight::diff::{Both, Comparison, Outcome, RunChange, Side};
+use wavelens_insight::diff::{Both, Clock, Comparison, Outcome, RunChange, Side};
 
 use super::kernel::parts_table;
-use super::words::{arrow, headline, origin, relative, signed, times};
+use super::words::{arrow, counts, headline, origin, relative, room, signed, times, width};
 use crate::names::ShortNames;
 use crate::number::{duration, grouped};
 use crate::page::Page;
 use crate::table::{Column, Table};
 
-const NAME_WIDTH: usize = 42;
-
 pub(super) fn write_run(page: &mut Page, run: &RunChange, rows: usize) {
     page.heading(&format!("The run: {}", headline(&run.change)));
     let measure = match run.steps {
-        Some(steps) => format!("median of {} steps", arrow(steps.map(|it| Some(it.to_string())))),
+        Some(steps) => format!("mean of {}", counts(steps.map(|it| it as u64), "step")),
         None if run.gpu.is_empty() => "the whole trace".into(),
         None => "first to last GPU operation".into(),
     };
     page.field("time", &format!("{measure}: {}", times(&run.change).unwrap_or_default()));
-    origin(&run.gpu, duration).into_iter().for_each(|(label, text)| page.field(label, &text));
+    origin(&run.gpu, &run.change, duration)
+        .into_iter()
+        .for_each(|(label, text)| page.field(label, &text));
     let per_step = if run.steps.is_some() { " per step" } else { "" };
     page.gap();
     page.table(&parts_table(&format!("GPU time{per_step}"), run.gpu.iter(), duration));
@@ -42,20 +42,26 @@ impl Row<'_> {
     }
 }
 
+fn cycles(side: &Side) -> Option<String> {
+    Some(format!("{} cy", grouped(side.cycles?.0)))
+}
+
 fn own_time(side: &Side) -> Option<String> {
-    let cycles = || Some(format!("{} cy", grouped(side.cycles?.0)));
-    let samples = || Some(format!("{} sa", grouped(side.samples?)));
-    side.mean_ns.map(duration).or_else(cycles).or_else(samples)
+    let samples = || Some(counted(grouped(side.samples?), "sample"));
+    side.mean_ns.map(duration).or_else(|| cycles(side)).or_else(samples)
 }
 
 fn kernel_rows(comparison: &Comparison) -> Vec<Row<'_>> {
     let row = |sides, verdict| Row { sides, verdict, time: Both::map(sides, |it| own_time(it?)) };
     let paired = comparison.kernels.iter().map(|kernel| {
-        let verdict = match kernel.change.outcome {
-            Some(Outcome::Noise) => "noise".into(),
-            _ => kernel.change.time.map(relative).unwrap_or_default(),
-        };
-        row(kernel.sides.as_ref().map(Some), verdict)
+        let moved = kernel.change.time.map(relative).unwrap_or_default();
+        let is_noise = kernel.change.outcome == Some(Outcome::Noise) && moved != "0";
+        let verdict = if is_noise { format!("noise {moved}") } else { moved };
+        let mut row = row(kernel.sides.as_ref().map(Some), verdict);
+        if kernel.change.clock == Some(Clock::Cycles) {
+            row.time = kernel.sides.as_ref().map(cycles);
+        }
+        row
     });
     let gone =
         comparison.only_before.iter().map(|it| row(Both::new(Some(it), None), "gone".into()));
@@ -96,20 +102,25 @@ pub(super) fn write_kernels(page: &mut Page, comparison: &Comparison, most_rows:
         let both = arrow(sums.map(|ns| Some(duration(ns))));
         page.field("together", &format!("{both}{per_step} ({})", relative(sums)));
     }
-    let first = usize::from(!has_totals) * 2;
-    let numbers = [if is_stepped { "per step" } else { "in all" }, "calls", "one call", "change"];
-    let columns = numbers.map(Column::number).into_iter().chain([Column::text("kernel")]);
-    let (mut table, mut names) = (Table::new(columns.skip(first)), ShortNames::default());
-    for row in rows.iter().take(most_rows) {
-        let name = row.sides.after.or(row.sides.before).map_or("", |side| &side.name);
+    let headings = [if is_stepped { "per step" } else { "in all" }, "calls", "one call", "change"];
+    let shown = rows.iter().take(most_rows).map(|row| {
         let cells = [
             row.change_ns().map_or_else(|| "-".into(), |ns| signed(ns, duration)),
             arrow(row.sides.map(|side| Some(grouped(side?.calls?)))),
             arrow(row.time.clone()),
             row.verdict.clone(),
-            names.shorten(name, NAME_WIDTH),
         ];
-        table.row(cells.into_iter().skip(first));
+        (cells, row.sides.after.or(row.sides.before).map_or("", |side| &side.name))
+    });
+    let shown = Vec::from_iter(shown);
+    let widths = shown.iter().map(|(cells, _)| cells.each_ref().map(width));
+    let name_width = room(widths.chain([headings.map(width)]));
+    let first = if has_totals { 0 } else { 2 };
+    let columns = headings.map(Column::number).into_iter().chain([Column::text("kernel")]);
+    let (mut table, mut names) = (Table::new(columns.skip(first)), ShortNames::default());
+    for (cells, name) in shown {
+        // Names that cannot be told apart get a number after them.
+        table.row(cells.into_iter().skip(first).chain([names.shorten(name, name_width - 3)]));
     }
     page.table(&table);
 }

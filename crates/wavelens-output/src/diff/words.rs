@@ -1,17 +1,20 @@
 //! Changes in words and numbers.
 
+use wavelens_core::counted;
 use wavelens_insight::diff::{Both, Clock, Outcome, Part, TimeChange};
 
 use crate::number::{duration, grouped};
+use crate::page::WIDTH;
 
 /// A part that moved by less than this share of the whole is not worth a word.
 const NOTABLE_SHARE: f64 = 0.02;
+const LEAST_ROOM: usize = 20;
 
 /// `1.35x faster`, `1.10x slower`, or `no change beyond noise`.
 pub fn headline(change: &TimeChange) -> String {
     match change.outcome.zip(change.speedup) {
-        Some((Outcome::Faster, speedup)) => format!("{speedup:.2}x faster"),
-        Some((Outcome::Slower, speedup)) => format!("{:.2}x slower", speedup.recip()),
+        Some((Outcome::Faster, speedup)) => format!("{}x faster", amount(speedup)),
+        Some((Outcome::Slower, speedup)) => format!("{}x slower", amount(speedup.recip())),
         Some((Outcome::Noise, _)) => "no change beyond noise".into(),
         None => "time not compared".into(),
     }
@@ -20,6 +23,8 @@ pub fn headline(change: &TimeChange) -> String {
 /// Whole from 100 up, else with the decimals that three digits need.
 pub(super) fn amount(value: f64) -> String {
     match value.abs() {
+        1e10.. => format!("{:.1}G", value / 1e9),
+        1e7.. => format!("{:.1}M", value / 1e6),
         size if size >= 100.0 || value.fract() == 0.0 => grouped(value.round() as i128),
         10.0.. => format!("{value:.1}"),
         _ => format!("{value:.2}"),
@@ -45,10 +50,16 @@ pub(super) fn amounts(values: Both<f64>) -> String {
     arrow(values.map(|value| Some(amount(value))))
 }
 
+/// `3 → 4 steps`, or `1 step`.
+pub(super) fn counts(Both { before, after }: Both<u64>, noun: &str) -> String {
+    arrow(Both::new(before, after).map(|it| Some(grouped(it))))
+        + counted(after, noun).trim_start_matches(char::is_numeric)
+}
+
 pub(super) fn relative(values: Both<f64>) -> String {
     match values.after / values.before {
         ratio if !ratio.is_finite() => String::new(),
-        ratio @ 10.0.. => format!("{}x", amount(ratio)),
+        ratio @ 2.0.. => format!("{}x", amount(ratio)),
         ratio => signed(100.0 * (ratio - 1.0), |pct| format!("{pct:.1}%")),
     }
 }
@@ -63,11 +74,21 @@ pub(super) fn times(change: &TimeChange) -> Option<String> {
         Clock::Samples => amounts(time) + " samples",
     };
     let noise = change.noise_pct.map_or_else(
-        || "measured too seldom to know the noise".into(),
+        || "measured once, so the noise is unknown".into(),
         |pct| format!("noise is ±{pct:.1}%"),
     );
     let moved = if time.before == time.after { "the same".into() } else { relative(time) };
     Some(format!("{both} ({moved}; {noise})"))
+}
+
+/// The columns that a terminal has left for one more cell beside `rows`, headings included.
+pub(super) fn room<const N: usize>(rows: impl Iterator<Item = [usize; N]>) -> usize {
+    let widest = rows.fold([0; N], |most, row| std::array::from_fn(|at| most[at].max(row[at])));
+    WIDTH.saturating_sub(widest.iter().sum::<usize>() + 2 * (N + 1)).max(LEAST_ROOM)
+}
+
+pub(super) fn width(text: impl AsRef<str>) -> usize {
+    text.as_ref().chars().count()
 }
 
 pub(super) fn total(parts: &[Part]) -> Both<f64> {
@@ -76,7 +97,11 @@ pub(super) fn total(parts: &[Part]) -> Both<f64> {
 }
 
 /// A label and a sentence on which of `parts`, the largest change first, made their sum change.
-pub(super) fn origin(parts: &[Part], show: fn(f64) -> String) -> Option<(&'static str, String)> {
+pub(super) fn origin(
+    parts: &[Part],
+    change: &TimeChange,
+    show: fn(f64) -> String,
+) -> Option<(&'static str, String)> {
     let whole = total(parts);
     let least = NOTABLE_SHARE * whole.before.max(whole.after);
     let notable = Vec::from_iter(parts.iter().filter(|part| part.change().abs() > least));
@@ -87,7 +112,8 @@ pub(super) fn origin(parts: &[Part], show: fn(f64) -> String) -> Option<(&'stati
     let listed =
         |parts: &[&Part]| Vec::from_iter(parts.iter().take(2).map(|it| quoted(it))).join(" and ");
     let (fell, rose) = if first.change() < 0.0 { (&along, &against) } else { (&against, &along) };
-    let is_cancelled = (whole.after - whole.before).abs() < first.change().abs() / 2.0;
+    let is_cancelled = change.outcome == Some(Outcome::Noise)
+        || (whole.after - whole.before).abs() < first.change().abs() / 2.0;
     if is_cancelled && !against.is_empty() {
         return Some(("moved", format!("time went from {} to {}", listed(fell), listed(rose))));
     }
@@ -102,7 +128,7 @@ mod tests {
 
     fn sentence(waits: f64, barriers: f64) -> Option<(&'static str, String)> {
         let part = |name: &str, after| Part { name: name.into(), amount: Both::new(500.0, after) };
-        origin(&[part("waits", waits), part("barriers", barriers)], amount)
+        origin(&[part("waits", waits), part("barriers", barriers)], &TimeChange::default(), amount)
     }
 
     #[test]

@@ -1,0 +1,172 @@
+//! What a loop, a source line or an instruction costs on each side.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use wavelens_code::Source;
+use wavelens_core::Pc;
+
+use super::Both;
+use crate::{Basis, Kind, Profile};
+
+/// Something in the code, on one side or on both.
+#[derive(Clone, Debug, Serialize)]
+pub struct Matched<T> {
+    /// What it cost where it is.
+    #[serde(flatten)]
+    pub sides: Both<Option<T>>,
+    /// How much its cost grew.
+    pub change: f64,
+    /// Whether chance alone moves a count of samples by as much. Never so for a trace.
+    pub is_noise: bool,
+    /// Whether this instruction is also part of one of the groups.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_grouped: bool,
+}
+
+impl<T> Matched<T> {
+    /// As it is now, or else as it was.
+    pub fn latest(&self) -> Option<&T> {
+        self.sides.after.as_ref().or(self.sides.before.as_ref())
+    }
+
+    /// Largest change first.
+    pub(super) fn ranked(
+        all: impl Iterator<Item = Both<Option<T>>>,
+        scaled: Both<Scaled<'_>>,
+        cost: fn(&T) -> f64,
+    ) -> Vec<Self> {
+        let mut all = Vec::from_iter(all.map(|sides| {
+            let costs = sides.as_ref().map(|side| side.as_ref().map_or(0.0, cost));
+            let change = costs.after - costs.before;
+            let variance = costs.before * scaled.before.scale + costs.after * scaled.after.scale;
+            let is_sampled = scaled.before.profile.basis == Basis::Samples;
+            let is_noise = is_sampled && change.abs() <= 2.0 * variance.sqrt();
+            Self { sides, change, is_noise, is_grouped: false }
+        }));
+        all.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
+        all
+    }
+}
+
+/// A loop on one side. Samples tell only its place and its cost.
+#[derive(Clone, Debug, Serialize)]
+pub struct LoopCost {
+    /// Its position in [`Profile::loops`].
+    #[serde(skip)]
+    pub index: usize,
+    /// Its lowest address.
+    pub begin: Option<u64>,
+    /// Its highest.
+    pub end: Option<u64>,
+    /// 1 for an outermost loop.
+    pub depth: u32,
+    /// The source of the branch that closes it.
+    pub source: Source,
+    /// All its time, working or not.
+    pub cost: f64,
+    /// Its passes in one wave.
+    pub iterations_per_wave: Option<f64>,
+    /// The median time that a wave takes for a pass.
+    pub cycles_per_iteration: Option<u64>,
+    /// The instructions of a pass.
+    pub instructions_per_iteration: Option<f64>,
+    /// The share of its SIMD time in which the matrix pipe ran.
+    pub matrix_pct: Option<f64>,
+}
+
+/// A source line on one side.
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceCost {
+    /// Its inline stack.
+    pub source: Source,
+    /// The exposed cycles or the samples of its instructions.
+    pub cost: f64,
+}
+
+/// An instruction on one side; or a group of them, with the place and text of the costliest.
+#[derive(Clone, Debug, Serialize)]
+pub struct InstructionCost {
+    /// Its position in [`Profile::lines`].
+    #[serde(skip)]
+    pub index: usize,
+    /// How many instructions it stands for.
+    pub count: usize,
+    /// Its place.
+    #[serde(flatten)]
+    pub pc: Option<Pc>,
+    /// Its text.
+    pub instruction: String,
+    /// What it uses.
+    pub kind: Kind,
+    /// Its inline stack.
+    pub source: Source,
+    /// Its exposed cycles or its samples.
+    pub cost: f64,
+    /// Its executions in one wave.
+    pub hits_per_wave: Option<f64>,
+    /// The mean stall of one execution, hidden or not; in a group, of one pass over all of them.
+    pub stall_cycles: Option<f64>,
+}
+
+/// One side's profile, and how to make its sums comparable.
+#[derive(Clone, Copy)]
+pub(super) struct Scaled<'a> {
+    pub profile: &'a Profile,
+    pub scale: f64,
+    pub waves: Option<f64>,
+}
+
+impl Scaled<'_> {
+    pub fn instruction(self, index: usize) -> InstructionCost {
+        let line = &self.profile.lines[index];
+        let totals = line.traced.totals;
+        InstructionCost {
+            index,
+            count: 1,
+            pc: line.pc,
+            instruction: line.text.to_string(),
+            kind: line.kind,
+            source: line.source.clone(),
+            cost: line.cost * self.scale,
+            hits_per_wave: self.waves.map(|waves| totals.hits as f64 / waves),
+            stall_cycles: (totals.hits > 0).then(|| totals.stall.0 as f64 / totals.hits as f64),
+        }
+    }
+
+    pub fn found_loop(self, index: usize) -> LoopCost {
+        let (found, lines) = (&self.profile.loops[index], &self.profile.lines);
+        let address = |at: usize| Some(lines[at].pc?.address);
+        let hits: u64 = found.lines.iter().map(|&at| lines[at].traced.totals.hits).sum();
+        let iterations = found.iterations.filter(|&count| count > 0).map(|count| count as f64);
+        LoopCost {
+            index,
+            begin: address(found.bounds().0),
+            end: address(found.bounds().1),
+            depth: found.depth,
+            source: found.source.clone(),
+            cost: found.time * self.scale,
+            iterations_per_wave: iterations.zip(self.waves).map(|(count, waves)| count / waves),
+            cycles_per_iteration: found.pass_cycles.percentile(50),
+            instructions_per_iteration: iterations.map(|count| hits as f64 / count),
+            matrix_pct: found.matrix_pct,
+        }
+    }
+
+    pub fn sources(self, numbers: &[u32]) -> BTreeMap<u32, SourceCost> {
+        let mut sums = BTreeMap::new();
+        for (line, &number) in self.profile.lines.iter().zip(numbers).filter(|it| it.0.has_run()) {
+            let empty = || SourceCost { source: line.source.clone(), cost: 0.0 };
+            sums.entry(number).or_insert_with(empty).cost += line.cost * self.scale;
+        }
+        sums
+    }
+
+    pub fn weight(self, at: usize) -> f64 {
+        let line = &self.profile.lines[at];
+        match self.profile.basis {
+            Basis::ExposedCycles => line.traced.totals.hits as f64,
+            Basis::Samples => line.cost,
+        }
+    }
+}
