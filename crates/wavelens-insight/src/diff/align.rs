@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use imara_diff::{Algorithm, Diff, Token};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::{Both, loops};
 use crate::{Basis, Kind, Line, Profile};
@@ -147,22 +147,23 @@ fn match_sources(
     Both::new(own.before, own.after.into_iter().map(|it| renumbered[it as usize]).collect())
 }
 
-/// Moves a longest common subsequence of `keys` from `region` to `pairs`.
+/// Moves a long common subsequence of `keys` from `region` to `pairs`.
 fn take_in_order(region: &mut Region, keys: Both<&[u32]>, pairs: &mut Vec<Both<usize>>) {
-    let mut numbers = Numbers::new();
-    let tokens = region
+    let lines = std::mem::take(region);
+    let keys = lines
         .as_ref()
         .zip(keys)
-        .map(|(lines, keys)| Vec::from_iter(lines.iter().map(|&at| Token(numbers.of(keys[at])))));
-    let mut diff = Diff::default();
-    diff.compute_with(Algorithm::Myers, &tokens.before, &tokens.after, numbers.0.len() as u32);
-    let take = |lines: &mut Vec<usize>, is_changed: &dyn Fn(u32) -> bool| {
-        let mut positions = 0..;
-        Vec::from_iter(lines.extract_if(.., |_| !positions.next().is_some_and(is_changed)))
-    };
-    let before = take(&mut region.before, &|at| diff.is_removed(at));
-    let after = take(&mut region.after, &|at| diff.is_added(at));
-    pairs.extend(before.into_iter().zip(after).map(|(before, after)| Both::new(before, after)));
+        .map(|(lines, keys)| Vec::from_iter(lines.iter().map(|&at| keys[at])));
+    for step in capture_diff_slices(Algorithm::Myers, &keys.before, &keys.after) {
+        let (before, after) = (&lines.before[step.old_range()], &lines.after[step.new_range()]);
+        if step.tag() == DiffTag::Equal {
+            pairs
+                .extend(before.iter().zip(after).map(|(&before, &after)| Both::new(before, after)));
+        } else {
+            region.before.extend(before);
+            region.after.extend(after);
+        }
+    }
 }
 
 /// Pairs what the scheduler moved: the lines with equal keys, the costliest with the costliest.

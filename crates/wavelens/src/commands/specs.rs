@@ -2,7 +2,7 @@
 
 use wavelens_counters::{Correction, Specs};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct SpecsFlags {
     /// Override properties of the counted GPU, as in num_xcd:8,max_mclk:1300
     #[arg(long, value_name = "NAME:VALUE", num_args = 1.., value_parser = corrections)]

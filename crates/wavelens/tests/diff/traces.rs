@@ -102,7 +102,7 @@ fn traces_without_code_are_still_timed() {
     for side in ["old", "new"] {
         std::fs::remove_file(folder.0.path().join(side).join("code.json")).unwrap();
     }
-    assert_has(&folder.text("old new"), &["x faster", "less time in mixed waits", "no code"]);
+    assert_has(&folder.text("old new"), &["x faster", "where less time in", "no code"]);
     assert!(folder.json("old new")["kernels"][0]["aligned_pct"].is_null());
 }
 
