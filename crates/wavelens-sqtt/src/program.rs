@@ -21,6 +21,11 @@ impl LineId {
     /// Numbers from here on stand for places in other functions, which are looked up when reached.
     const FIRST_FAR: u32 = 1 << 31;
 
+    /// The line at this position.
+    pub fn new(index: u32) -> Self {
+        Self(index)
+    }
+
     /// Its position in tables that have an entry for each line. [`Self::UNKNOWN`] is beyond them.
     #[inline]
     pub fn index(self) -> usize {

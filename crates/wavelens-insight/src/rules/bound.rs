@@ -1,7 +1,7 @@
 //! The three rules that say what bounds a kernel.
 
 use super::subject::{Subject, when};
-use super::{Finding, Outcome, either, gain, need};
+use super::{Finding, Lacking, Outcome, either, gain, need};
 use crate::{Cause, Kind};
 
 const BANDWIDTH_PCT: f64 = 70.0;
@@ -18,6 +18,11 @@ fn roof(pct: f64) -> super::finding::Gain {
     Some((100.0 / pct, "roof"))
 }
 
+/// Without its traffic and peak, nobody can say that memory is not full.
+fn need_dram(subject: &Subject<'_>) -> Result<(), Lacking> {
+    need(subject.counters()?.bandwidth_pct.contains_key("HBM").then_some(()))
+}
+
 pub(super) fn bandwidth(subject: &Subject<'_>) -> Outcome {
     let levels = subject.counters()?.bandwidth_pct.iter().map(|(level, &(pct, is_measured))| {
         (
@@ -29,6 +34,9 @@ pub(super) fn bandwidth(subject: &Subject<'_>) -> Outcome {
     });
     let (level, pct, is_measured, threshold) =
         need(levels.max_by(|a, b| (a.1 / a.3).total_cmp(&(b.1 / b.3))))?;
+    if pct <= threshold {
+        need_dram(subject)?;
+    }
     let is_outdone = subject.metric("valu.utilization").is_ok_and(|valu| valu > VALU_PCT.max(pct))
         || subject.metric("mfma.utilization").is_ok_and(|matrix| matrix > MATRIX_PCT.max(pct));
     Ok((pct > threshold && !is_outdone).then(|| {
@@ -112,6 +120,7 @@ pub(super) fn latency(subject: &Subject<'_>) -> Outcome {
         })
     });
     let counted = || {
+        need_dram(subject)?;
         let waiting = subject.metric("wave.dependency_wait_cycles")?
             + subject.metric("wave.issue_wait_cycles")?;
         let (pct, busiest) =

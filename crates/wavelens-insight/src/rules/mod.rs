@@ -20,7 +20,7 @@ use self::subject::Subject;
 use crate::{Kernel, Timeline};
 
 /// A finding that can gain less than this is not worth a reader's time.
-const SMALLEST_GAIN: f64 = 1.03;
+const SMALLEST_GAIN: f64 = 1.05;
 
 /// With fewer waves or samples, a measurement may be chance.
 const FEW_WAVES: u64 = 4;

@@ -47,7 +47,7 @@ pub(super) fn disagreements(kernel: &Kernel) -> Vec<Note> {
         let name: String = kernel.name.chars().take(40).collect();
         let text = format!(
             "{name}: the {source} has {other:.1} {unit}, the counters {counted:.1}; \
- are they of the same run?"
+             are they of the same run?"
         );
         (other.max(counted) > TOLERATED_RATIO * other.min(counted))
             .then(|| Note::new("sources_disagree", text))

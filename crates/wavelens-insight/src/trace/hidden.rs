@@ -1,5 +1,5 @@
-//! Hidden latency as AMD's viewer defines it: the part of an instruction's idle, stall and issue time
-//! during which a pipe of higher priority had work.
+//! Hidden latency as AMD's viewer defines it: the part of an instruction's idle, stall and issue
+//! time during which a pipe of higher priority had work.
 
 use wavelens_sqtt::{Category, Instruction};
 
@@ -147,5 +147,36 @@ impl Hiding {
             .iter_mut()
             .for_each(|runs| _ = runs.drain(..runs.partition_point(|run| run.1 < needed_from)));
         self.next_fold = SMALLEST_FOLD.max(2 * self.held_records);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wavelens_core::Cycles;
+    use wavelens_sqtt::LineId;
+
+    use super::*;
+
+    #[test]
+    fn work_hides_the_latency_of_pipes_of_lower_priority() {
+        let record = |line, category, (time, stall_cycles, duration_cycles)| Instruction {
+            time: Cycles(time),
+            stall_cycles,
+            duration_cycles,
+            line: LineId::new(line),
+            category,
+        };
+        let waves = [
+            vec![record(0, Category::Valu, (0, 0, 16))],
+            vec![
+                record(1, Category::Valu, (4, 8, 16)),
+                record(2, Category::Immediate, (20, 10, 10)),
+            ],
+            vec![record(3, Category::Vmem, (22, 0, 4))],
+        ];
+        let (mut simd, mut hidden) = (Hiding::default(), vec![0.0; 4]);
+        waves.iter().for_each(|wave| simd.add(0, wave, |record| record.line.index() == 0));
+        simd.fold(i64::MAX, &mut hidden);
+        assert_eq!(hidden, [0.0, 16.0, 4.0, 20.0]);
     }
 }

@@ -73,7 +73,7 @@ impl Cause {
             Self::GlobalWait => "memory waits",
             Self::LdsWait => "LDS waits",
             Self::ScalarWait => "scalar-load waits",
-            Self::MixedWait => "waits of no one kind",
+            Self::MixedWait => "mixed or unknown waits",
             Self::Barrier => "barriers",
             Self::MemoryIssue => "memory issue",
             Self::LdsIssue => "LDS issue",

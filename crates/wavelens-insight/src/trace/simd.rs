@@ -1,7 +1,7 @@
 //! Exposed cycles of one SIMD: those in which it holds a wave and nothing works.
 //!
-//! Time is folded as it settles. Each stretch of exposed time is a [`Gap`]; a wave's instructions are
-//! charged once all the gaps of its life are known.
+//! Time is folded as it settles. Each stretch of exposed time is a [`Gap`]; a wave's instructions
+//! are charged once all the gaps of its life are known.
 
 use super::{CAUSES, Cause};
 

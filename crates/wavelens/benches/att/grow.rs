@@ -3,16 +3,28 @@
 use std::fs;
 use std::path::Path;
 
+use anyhow::Context;
 use wavelens_core::Generation;
-use wavelens_sqtt::EngineFile;
+use wavelens_sqtt::{Dispatch, EngineFile, find_dispatches};
 
 const GFX9_HEADER_BYTES: usize = 8;
 /// By the low four bits of a token.
 const GFX9_TOKEN_BYTES: [usize; 16] = [2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6];
 const GFX9_TIMESTAMP: u8 = 1;
 
+pub fn open(capture: &Path) -> anyhow::Result<Vec<Dispatch>> {
+    let files = wavelens_inputs::find_files(&[capture.into()], &mut Vec::new())?;
+    Ok(find_dispatches(&files, &mut Vec::new()))
+}
+
+/// The largest trace of a capture, made longer.
+pub struct Grown {
+    engine: EngineFile,
+    pub trace: Vec<u8>,
+}
+
 /// The trace of `engine`, repeated until it has at least `bytes`.
-pub fn repeat(engine: &EngineFile, bytes: usize) -> anyhow::Result<Vec<u8>> {
+fn repeat(engine: &EngineFile, bytes: usize) -> anyhow::Result<Vec<u8>> {
     let trace = fs::read(&engine.path)?;
     if engine.generation != Generation::Gfx9 {
         // Later generations count time in steps only, and allow a header anywhere.
@@ -47,22 +59,27 @@ pub fn repeat(engine: &EngineFile, bytes: usize) -> anyhow::Result<Vec<u8>> {
     Ok(grown)
 }
 
-/// Writes a capture into `folder`: the code beside `engine`, and `trace` for each of `engines`.
-pub fn write_capture(
-    folder: &Path,
-    engine: &EngineFile,
-    trace: &[u8],
-    engines: u32,
-) -> anyhow::Result<()> {
-    fs::create_dir_all(folder)?;
-    for entry in fs::read_dir(engine.path.with_file_name("."))? {
-        let path = entry?.path();
-        if path.is_file() && path.extension().is_none_or(|extension| extension != "att") {
-            fs::copy(&path, folder.join(path.file_name().unwrap_or_default()))?;
-        }
+impl Grown {
+    pub fn from(capture: &str, bytes: usize) -> anyhow::Result<Self> {
+        let engines = open(capture.as_ref())?.into_iter().flat_map(|dispatch| dispatch.engines);
+        let engine = engines.rev().max_by_key(|engine| engine.bytes).context("no trace there")?;
+        Ok(Self { trace: repeat(&engine, bytes)?, engine })
     }
-    let name = engine.path.file_name().unwrap_or_default().to_string_lossy();
-    let renamed =
-        |number| name.replace(&format!("engine_{}_", engine.number), &format!("engine_{number}_"));
-    Ok((0..engines).try_for_each(|number| fs::write(folder.join(renamed(number)), trace))?)
+
+    /// Writes a capture into `folder`: the original's code, and the trace for each of `engines`.
+    pub fn write(&self, folder: &Path, engines: u32) -> anyhow::Result<()> {
+        let Self { engine, trace } = self;
+        fs::create_dir_all(folder)?;
+        for entry in fs::read_dir(engine.path.with_file_name("."))? {
+            let path = entry?.path();
+            if path.is_file() && path.extension().is_none_or(|extension| extension != "att") {
+                fs::copy(&path, folder.join(path.file_name().unwrap_or_default()))?;
+            }
+        }
+        let name = engine.path.file_name().unwrap_or_default().to_string_lossy();
+        let renamed = |number| {
+            name.replace(&format!("engine_{}_", engine.number), &format!("engine_{number}_"))
+        };
+        Ok((0..engines).try_for_each(|number| fs::write(folder.join(renamed(number)), trace))?)
+    }
 }

@@ -8,13 +8,13 @@ mod grow;
 mod peer;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, bail, ensure};
-use wavelens_sqtt::{Totals, find_dispatches};
+use anyhow::bail;
 
 use self::common::{Cost, measure};
+use self::grow::Grown;
 use self::peer::Peer;
 
 const WAVELENS: &str = env!("CARGO_BIN_EXE_wavelens");
@@ -65,34 +65,15 @@ fn two_processes(capture: &Path) -> anyhow::Result<f64> {
 }
 
 fn row(peer: &Peer, capture: &str, bytes: usize) -> anyhow::Result<String> {
-    let open = |path: PathBuf| {
-        anyhow::Ok(find_dispatches(
-            &wavelens_inputs::find_files(&[path], &mut Vec::new())?,
-            &mut Vec::new(),
-        ))
-    };
-    let dispatches = open(capture.into())?;
-    let largest = dispatches
-        .iter()
-        .flat_map(|dispatch| &dispatch.engines)
-        .rev()
-        .max_by_key(|engine| engine.bytes);
-    let largest = largest.context("no trace there")?;
-    let (trace, scratch) = (grow::repeat(largest, bytes)?, tempfile::tempdir()?);
+    let (grown, scratch) = (Grown::from(capture, bytes)?, tempfile::tempdir()?);
     let (one, two) = (scratch.path().join("one"), scratch.path().join("two"));
-    grow::write_capture(&one, largest, &trace, 1)?;
-    grow::write_capture(&two, largest, &trace, 2)?;
-    // This also disassembles the kernel, so that the peer's time is decoding alone.
-    let grown = open(one.clone())?.pop().context("the grown trace is not usable")?;
-    let instructions = Totals::of(&grown, &|_| ())?.sum(|engine| engine.instructions);
+    grown.write(&one, 1)?;
+    grown.write(&two, 2)?;
+    let decode = peer.decoder_of(&one, &grown.trace)?;
 
     let (mut best, mut peak_mb) = ([f64::MAX; 5], 0.0_f64);
     for _ in 0..ROUNDS {
-        let (peer_s, found) = peer.decode(&trace, &grown.library)?;
-        ensure!(
-            found == instructions,
-            "AMD's decoder found {found} instructions, wavelens {instructions}"
-        );
+        let peer_s = decode()?;
         let (csv, json) = (att(&one, "out", "csv", "1")?, att(&one, "out", "json,csv", "1")?);
         let times = [
             peer_s,

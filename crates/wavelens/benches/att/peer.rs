@@ -6,10 +6,11 @@ use std::ffi::{c_char, c_int, c_void};
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use libloading::Library;
 use wavelens_code::CodeLibrary;
 use wavelens_core::Pc;
+use wavelens_sqtt::Totals;
 
 const RECORD_WAVE: c_int = 3;
 const SUCCESS: c_int = 0;
@@ -96,8 +97,25 @@ impl Peer {
         Ok(Self(unsafe { Library::new(path) }?))
     }
 
-    /// The seconds that decoding takes, and the instructions found. `code` must have seen the kernel.
-    pub fn decode(&self, trace: &[u8], code: &CodeLibrary) -> anyhow::Result<(f64, u64)> {
+    /// What times the decoding of `trace`, whose capture is in `folder`. It fails unless the peer
+    /// finds as many instructions as wavelens does.
+    pub fn decoder_of<'a>(
+        &'a self,
+        folder: &Path,
+        trace: &'a [u8],
+    ) -> anyhow::Result<impl Fn() -> anyhow::Result<f64> + use<'a>> {
+        let dispatch = crate::grow::open(folder)?.pop().context("the grown trace is not usable")?;
+        // This also disassembles the kernel, so that the peer's time is decoding alone.
+        let ours = Totals::of(&dispatch, &|_| ())?.sum(|engine| engine.instructions);
+        Ok(move || {
+            let (seconds, found) = self.decode(trace, &dispatch.library)?;
+            ensure!(found == ours, "AMD's decoder found {found} instructions, wavelens {ours}");
+            Ok(seconds)
+        })
+    }
+
+    /// The seconds that decoding takes, and the instructions found.
+    fn decode(&self, trace: &[u8], code: &CodeLibrary) -> anyhow::Result<(f64, u64)> {
         let mut session = Session { unread: trace, code, instructions: 0 };
         // SAFETY: this is the signature in the decoder's public header.
         let parse = unsafe { self.0.get::<Parse>("rocprof_trace_decoder_parse_data") }?;

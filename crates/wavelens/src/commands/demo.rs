@@ -11,7 +11,7 @@ use wavelens_inputs::AtPath;
 use wavelens_output::{escape, whole_file};
 use wavelens_sqtt::write::Simulation;
 
-use super::{att, markers};
+use super::summary;
 use crate::console::Console;
 
 const SOURCE: &str = include_str!("../../demo/gemm.hip");
@@ -37,18 +37,11 @@ impl Args {
         writeln!(console.out(), "Wrote an example capture to {}", escape::terminal(&shown))?;
         writeln!(
             console.out(),
-            "The kernel is real gfx942 code. Its trace is SIMULATED: no GPU was measured.\n"
+            "The kernel is real gfx942 code. Its trace is SIMULATED: no GPU was measured.\n\
+             Try `wavelens att`, `markers` and `isa` on it too. This is its summary:\n"
         )?;
-        let arguments = [
-            "att".as_ref(),
-            "--out".as_ref(),
-            self.dir.as_os_str(),
-            "--".as_ref(),
-            capture.as_os_str(),
-        ];
-        att::Args::try_parse_from(arguments)?.run(console)?;
-        markers::Args::try_parse_from(["markers".as_ref(), "--".as_ref(), capture.as_os_str()])?
-            .run(console)
+        let arguments = ["summary".as_ref(), "--".as_ref(), capture.as_os_str()];
+        summary::Args::try_parse_from(arguments)?.run(console)
     }
 }
 

@@ -1,9 +1,11 @@
-//! `wavelens att`, `isa` and `demo`, on the demo's capture.
+//! The commands that read thread traces and code, on the demo's capture.
 
 mod command;
 mod demo;
+mod hotspots;
 mod isa;
 mod real_captures;
+mod summary;
 
 use std::path::{Path, PathBuf};
 
@@ -24,10 +26,11 @@ fn streams(command: &mut Command, status: i32) -> (String, String) {
     (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
-/// A folder with the demo's capture under [`CAPTURE`].
+/// A folder with the demo's capture under [`CAPTURE`], and its decoded form beside that.
 fn with_demo() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     wavelens(folder.path(), &["demo"]).assert().success();
+    wavelens(folder.path(), &["att", CAPTURE, "-o", "wavelens-demo"]).assert().success();
     folder
 }
 

@@ -40,7 +40,8 @@ fn an_output_file_replaces_only_its_own_kind() {
 #[test]
 fn the_demos_markers_show_its_flaw() {
     let capture = Capture::new();
-    assert!(capture.text("demo in").contains("load_tiles"));
+    capture.text("demo in");
+    capture.text("att in/simulated-capture -o in");
     let result = capture.json("markers in --json");
     let (kernel, main_loop) = {
         let kernel = &result["dispatches"][0]["kernels"][0];

@@ -1,1 +1,0 @@
-//! Each rule where it fires, and a near miss where it does not.

@@ -1,0 +1,175 @@
+use wavelens_core::Nanos;
+
+use super::*;
+use crate::{Counters, Timing};
+
+/// A latency-bound kernel on 100 CUs, with these metrics besides.
+fn counted(metrics: &[(&str, f64)]) -> Kernel {
+    let waiting = [
+        ("wave.dependency_wait_cycles", 80.0),
+        ("wave.issue_wait_cycles", 0.0),
+        ("wave.cycles", 100.0),
+        ("valu.utilization", 10.0),
+    ];
+    let metrics = waiting.iter().chain(metrics).map(|&(key, value)| (key.into(), value)).collect();
+    let counters = Counters { metrics, compute_units: Some(100.0), ..Counters::default() };
+    with_hbm(Kernel { counters: Some(counters), ..Kernel::default() }, 5.0)
+}
+
+fn changed(mut kernel: Kernel, change: impl FnOnce(&mut Counters)) -> Kernel {
+    change(kernel.counters.as_mut().unwrap());
+    kernel
+}
+
+fn with_hbm(kernel: Kernel, pct: f64) -> Kernel {
+    changed(kernel, |it| _ = it.bandwidth_pct.insert("HBM".into(), (pct, true)))
+}
+
+fn with_grid(kernel: Kernel, workgroups: u64) -> Kernel {
+    changed(kernel, |it| {
+        (it.launch.grid_size, it.launch.workgroup_size) = (Some(256 * workgroups), Some(256));
+    })
+}
+
+fn lasting(kernel: Kernel, nanos: i64, time_pct: f64) -> Kernel {
+    let timing = Timing { calls: 1, total: Nanos(nanos), time_pct, ..Timing::default() };
+    Kernel { timing: Some(timing), ..kernel }
+}
+
+#[test]
+fn bandwidth_bound() {
+    assert_gain(&contrast("bandwidth-bound", [80.0, 69.0], |it| with_hbm(counted(&[]), it)), 1.25);
+}
+
+#[test]
+fn compute_bound() {
+    contrast("compute-bound", [71.0, 69.0], |it| counted(&[("valu.utilization", it)]));
+    contrast("compute-bound", [51.0, 49.0], |it| counted(&[("mfma.utilization", it)]));
+}
+
+#[test]
+fn latency_bound() {
+    contrast("latency-bound", [51.0, 49.0], |it| counted(&[("wave.dependency_wait_cycles", it)]));
+}
+
+#[test]
+fn waiting_waves_are_not_called_latency_bound_while_dram_may_be_full() {
+    let kernel = changed(counted(&[]), |it| it.bandwidth_pct = [("L2".into(), (9.0, true))].into());
+    assert_eq!(Assessment::of(&kernel).verdict, Verdict::Unknown);
+}
+
+#[test]
+fn small_grid() {
+    assert_gain(&contrast("small-grid", [25, 100], |it| with_grid(counted(&[]), it)), 4.0);
+}
+
+#[test]
+fn a_gain_is_bounded_by_the_shortest_dispatch_and_scaled_to_the_run() {
+    let finding = found("small-grid", &lasting(with_grid(counted(&[]), 25), 4000, 50.0)).unwrap();
+    assert_gain(&finding, 2.0);
+    assert!((finding.max_run_speedup.unwrap() - 4.0 / 3.0).abs() < 1e-9);
+}
+
+#[test]
+fn tail() {
+    // Two workgroups fit a CU, so a round has 200.
+    let kernel = |workgroups| launched(with_grid(counted(&[]), workgroups), 256, 0, 256);
+    assert_gain(&contrast("tail", [250, 390], kernel), 1.6);
+}
+
+#[test]
+fn workgroup_shape() {
+    contrast("workgroup-shape", [200, 256], |size| launched(counted(&[]), 32, 0, size));
+}
+
+#[test]
+fn vgpr_limit() {
+    let kernel = |valu| launched(counted(&[("valu.utilization", valu)]), 136, 0, 256);
+    assert_gain(&contrast("vgpr-limit", [10.0, 90.0], kernel), 4.0 / 3.0);
+}
+
+#[test]
+fn lds_limit() {
+    let finding =
+        contrast("lds-limit", [33 << 10, 8 << 10], |it| launched(counted(&[]), 32, it, 256));
+    assert_gain(&finding, 2.0);
+}
+
+#[test]
+fn a_far_step_of_two_resources_is_one_finding_without_a_gain() {
+    let findings = Assessment::of(&launched(counted(&[]), 512, 40 << 10, 256)).findings;
+    let findings = Vec::from_iter(findings.iter().map(|it| (it.rule, it.max_speedup)));
+    assert_eq!(findings, [("vgpr-limit", None)]);
+}
+
+#[test]
+fn occupancy_gap() {
+    let kernel = |waves: f64| launched(counted(&[("wave.occupancy", 400.0 * waves)]), 32, 0, 256);
+    assert_gain(&contrast("occupancy-gap", [2.0, 4.1], kernel), 4.0);
+    assert_eq!(found("occupancy-gap", &lasting(kernel(2.0), 6000, 100.0)), None);
+}
+
+#[test]
+fn spill() {
+    contrast("spill", [3, 0], |spills| {
+        let resources = wavelens_code::Kernel {
+            vgpr_spills: Some(spills),
+            scratch_bytes: 64,
+            ..Default::default()
+        };
+        let code = Code { resources: Some(resources), ..Code::default() };
+        Kernel { code: Some(code), ..Kernel::default() }
+    });
+}
+
+#[test]
+fn a_full_address_unit_is_backpressure() {
+    contrast("vmem-backpressure", [71.0, 69.0], |it| counted(&[("ta.utilization", it)]));
+}
+
+#[test]
+fn uncoalesced_but_not_a_plain_copy_of_doubles() {
+    contrast("uncoalesced", [64.0, 16.0], |lookups| {
+        let unit = [("l1.coalescing", 25.0), ("ta.utilization", 60.0), ("ta.instructions", 1.0)];
+        counted(&[&unit[..], &[("l1.accesses", lookups)]].concat())
+    });
+}
+
+#[test]
+fn cache_miss_but_not_a_stream() {
+    contrast("cache-miss", [30.0, 4.0], |it| with_hbm(counted(&[("l2.hit_rate", it)]), 60.0));
+}
+
+#[test]
+fn channel_hotspot() {
+    contrast("channel-hotspot", [2.5, 1.9], |ratio| {
+        changed(counted(&[("l2.requests", 1e6)]), |it| it.channel_imbalance = Some(ratio))
+    });
+}
+
+#[test]
+fn memory_stall() {
+    let kernel = |pct| counted(&[("l2.requests", 1e6), ("l1.stall_on_l2_request", pct)]);
+    contrast("memory-stall", [11.0, 9.0], kernel);
+    assert_eq!(found("memory-stall", &with_hbm(kernel(11.0), 90.0)), None);
+}
+
+#[test]
+fn bank_conflict() {
+    let finding = contrast("bank-conflict", [50.0, 4.0], |conflicts| {
+        let lds = [("lds.busy_cycles", 100.0), ("lds.utilization", 40.0)];
+        counted(&[&lds[..], &[("lds.conflict_cycles", conflicts)]].concat())
+    });
+    assert_gain(&finding, 1.25);
+}
+
+#[test]
+fn divergence() {
+    contrast("divergence", [16.0, 33.0], |it| counted(&[("valu.active_threads", it)]));
+}
+
+#[test]
+fn instruction_fetch_but_not_a_cold_cache() {
+    let kernel = |requests| counted(&[("icache.hit_rate", 80.0), ("icache.requests", requests)]);
+    contrast("instruction-fetch", [1e7, 1e4], kernel);
+}
