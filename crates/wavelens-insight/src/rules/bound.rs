@@ -114,7 +114,7 @@ pub(super) fn latency(subject: &Subject<'_>) -> Outcome {
         let detail =
             if largest.is_empty() { String::new() } else { format!(": {}", largest.join(", ")) };
         (pct > EXPOSED_PCT).then(|| {
-            Finding::new(format!("No pipe works {pct:.0}% of the time{detail}."), ADVICE)
+            Finding::new(format!("For {pct:.0}% of the time no pipe works{detail}."), ADVICE)
                 .seen("trace", "exposed cycles", (pct, "% of resident cycles"), EXPOSED_PCT)
                 .gaining(gain::exposed(trace, trace.exposed_cycles))
         })
