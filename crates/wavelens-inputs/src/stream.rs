@@ -36,7 +36,7 @@ pub trait Progress: Debug + Send + Sync {
 
 /// The bytes of `path`, unzipped if they are gzip. A gzip stream that is cut short gives all that
 /// it holds, then an error of the kind [`io::ErrorKind::UnexpectedEof`].
-pub fn open_bytes(path: &Path, reading: &Reading) -> Result<Box<dyn Read>, FileError> {
+pub fn open_bytes(path: &Path, reading: &Reading) -> Result<Box<dyn Read + Send>, FileError> {
     let file = Watched { file: File::open(path).at(path)?, progress: reading.progress.clone() };
     let mut file = BufReader::with_capacity(64 << 10, file);
     if !file.fill_buf().at(path)?.starts_with(&GZIP_MAGIC) {

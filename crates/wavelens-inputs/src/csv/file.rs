@@ -1,16 +1,14 @@
 //! Opens a file, finds its header and separator, and streams its rows.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
 use super::record::Record;
 use super::{Column, CsvError, Row};
+use crate::stream::{Reading, open_bytes};
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const BUFFER_BYTES: usize = 1 << 16;
 /// The header must be among this many lines, so that a file of another kind is refused quickly.
@@ -115,12 +113,7 @@ impl CsvFile {
 }
 
 fn open_text(path: &Path) -> io::Result<BufReader<Bytes>> {
-    let mut file = BufReader::new(File::open(path)?);
-    let bytes: Bytes = if file.fill_buf()?.starts_with(&GZIP_MAGIC) {
-        Box::new(MultiGzDecoder::new(file))
-    } else {
-        Box::new(file)
-    };
+    let bytes = open_bytes(path, &Reading::default()).map_err(|error| error.cause)?;
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
     Ok(BufReader::with_capacity(BUFFER_BYTES, Box::new(text)))
 }

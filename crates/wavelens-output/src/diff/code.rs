@@ -96,7 +96,9 @@ fn essence(cost: &InstructionCost) -> (&str, &str) {
 fn instruction_text(matched: &Matched<InstructionCost>) -> String {
     let sides = matched.sides.as_ref().map(Option::as_ref);
     let (mnemonic, operands) = matched.latest().map(essence).unwrap_or_default();
-    let former = sides.before.map_or("", |before| essence(before).1).split(' ');
+    // Between generations a wait changes its mnemonic, and then the operands do not compare.
+    let former = sides.before.map(essence).filter(|former| former.0 == mnemonic);
+    let former = former.map_or("", |former| former.1).split(' ');
     let former = Vec::from_iter(former.filter(|it| !operands.contains(it))).join(" ");
     let operands =
         if former.is_empty() { operands.into() } else { format!("{former} → {operands}") };
