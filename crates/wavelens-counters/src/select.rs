@@ -17,6 +17,13 @@ use crate::{Error, Workload};
 pub struct Rows(pub(crate) Vec<usize>);
 
 impl Rows {
+    /// The dispatches of all `parts`, which have none in common.
+    pub fn union<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut rows: Vec<usize> = parts.into_iter().flat_map(|part| &part.0).copied().collect();
+        rows.sort_unstable();
+        Self(rows)
+    }
+
     /// Positions in [`Workload::dispatches`].
     pub fn positions(&self) -> &[usize] {
         &self.0
@@ -138,15 +145,14 @@ impl Workload {
             let available = format!("--list-stats lists ids 0 to {}", kernels.len() - 1);
             return Err(no_match(format!("kernel matches {text:?}"), available));
         }
-        let mut rows: Vec<usize> = kernels.iter().flat_map(|k| &k.rows.0).copied().collect();
-        rows.sort_unstable();
-        let (gpus, gpu_count) = self.gpus(&rows);
+        let rows = Rows::union(kernels.iter().map(|kernel| &kernel.rows));
+        let (gpus, gpu_count) = self.gpus(&rows.0);
         let message = format!(
             "values are for one GPU, averaged over the dispatches of {} ({gpus}); --gpu-id picks one",
             counted(gpu_count, "GPU")
         );
         let notes = Vec::from_iter((gpu_count > 1).then(|| Note::new("several_gpus", message)));
-        Ok(Selection { kernels, rows: Rows(rows), notes })
+        Ok(Selection { kernels, rows, notes })
     }
 
     /// The GPUs that ran `rows`, as a list and a count.

@@ -43,6 +43,11 @@ impl Workload {
         self.table.counters.columns.iter().map(|counter| counter.name.as_str())
     }
 
+    /// Each of those with its value in every dispatch; NaN where a dispatch lacks it.
+    pub fn counter_values(&self) -> impl Iterator<Item = (&str, &[f64])> {
+        self.table.counters.columns.iter().map(|counter| (&*counter.name, &*counter.values))
+    }
+
     /// The measured peak in the column `name` of `roofline.csv`.
     pub fn measured_peak(&self, name: &str) -> Option<f64> {
         let column = self.measured_peaks.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));

@@ -37,6 +37,8 @@ pub struct Sample {
     pub dispatch_id: Option<u64>,
     /// The profiler's internal correlation id.
     pub correlation_id: Option<u64>,
+    /// The correlation id that the program or a tool has set.
+    pub external_correlation_id: Option<u64>,
     /// One bit for each active lane.
     pub exec_mask: Option<u64>,
     /// The workgroup's x, y and z.
@@ -86,6 +88,16 @@ pub struct HardwareId {
     pub simd: u32,
     /// The slot on that SIMD.
     pub wave_slot: u32,
+    /// The workgroup's slot on the compute unit.
+    pub workgroup_slot: Option<u32>,
+    /// The micro engine that dispatched it.
+    pub microengine: Option<u32>,
+    /// The pipe of that engine.
+    pub pipe: Option<u32>,
+    /// The queue of that pipe.
+    pub queue: Option<u32>,
+    /// The address space.
+    pub vm: Option<u32>,
 }
 
 /// An execution pipe of a SIMD.

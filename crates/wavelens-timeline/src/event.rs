@@ -44,6 +44,8 @@ pub struct GpuOperation<'a> {
     pub span: Span,
     /// Shared with the host call that launched it.
     pub correlation: Option<Correlation>,
+    /// The process group of a collective, if the trace names it.
+    pub process_group: Option<&'a str>,
 }
 
 /// A stretch of time that does not end before it starts.

@@ -63,6 +63,7 @@ fn digest_rank(
     let rank = Rank {
         rank: trace.timeline.rank.or_else(|| rank_in(&plain_name(file))).unwrap_or(place as u64),
         file: file_name(file),
+        path: file.to_owned(),
         comm_wait: Nanos(0),
         comm_caused: Nanos(0),
         digest: trace.digest(options),

@@ -188,9 +188,18 @@ impl Timeline {
         }
         let lanes: HashMap<u32, Lane> = self.lane_numbers.iter().map(|(a, b)| (*b, *a)).collect();
         for Device { label, operations } in &self.devices {
-            for &Operation { span, correlation, name, lane, kind, .. } in operations {
+            for &Operation { span, correlation, name, lane, kind, order, .. } in operations {
                 let (device, name, lane) = (&self.names[*label], &self.names[name], lanes[&lane]);
-                sink.gpu_operation(GpuOperation { device, lane, name, kind, span, correlation });
+                let process_group = self.process_groups.get(&order).map(|&it| &self.names[it]);
+                sink.gpu_operation(GpuOperation {
+                    device,
+                    lane,
+                    name,
+                    kind,
+                    span,
+                    correlation,
+                    process_group,
+                });
             }
         }
     }

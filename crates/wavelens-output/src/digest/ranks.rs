@@ -39,7 +39,7 @@ pub(super) fn table(page: &mut Page, digest: &RanksDigest, top: usize) {
         ["rank", "steps", "step p50", "compute", "exposed comm.", "idle", "waited", "caused"];
     let mut table =
         Table::new(numbers.map(Column::number).into_iter().chain([Column::text("file")]));
-    for Rank { rank, file, comm_wait, comm_caused, digest: own } in shown.iter().copied() {
+    for Rank { rank, file, comm_wait, comm_caused, digest: own, .. } in shown.iter().copied() {
         let time = own.gpu.as_ref().map(|gpu| gpu.totals.time);
         let blame = |time| (digest.collectives > 0).then_some(time);
         let times = [

@@ -35,6 +35,7 @@ fn digest(host: &[Event], gpu: &[Event]) -> TraceDigest {
     for &(kind, start, end) in gpu {
         let (lane, kind, span) = (Lane::default(), KINDS[kind], span(start, end));
         timeline.gpu_operation(GpuOperation {
+            process_group: None,
             device: "",
             lane,
             name: "k",

@@ -42,7 +42,15 @@ impl<'a> Feed<'a> {
             Some(&kind) => kind,
             None => *self.kinds.entry(name.into()).or_insert(OperationKind::of(name)),
         };
-        self.sink.gpu_operation(GpuOperation { device, lane, name, kind, span, correlation });
+        self.sink.gpu_operation(GpuOperation {
+            device,
+            lane,
+            name,
+            kind,
+            span,
+            correlation,
+            process_group: None,
+        });
     }
 
     /// A copy belongs to the end of it that is a GPU.
@@ -50,6 +58,7 @@ impl<'a> Feed<'a> {
         let Some((name, span)) = self.check(&record) else { return };
         let name = &*self.tally.text(name);
         self.sink.gpu_operation(GpuOperation {
+            process_group: None,
             device: if name.ends_with("TO_HOST") { source } else { destination },
             lane: Lane::default(),
             name,

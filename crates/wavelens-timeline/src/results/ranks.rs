@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Serialize;
 use wavelens_core::{Nanos, counted};
@@ -36,6 +37,9 @@ pub struct Rank {
     pub rank: u64,
     /// The name of its file.
     pub file: String,
+    /// The path of that file.
+    #[serde(skip)]
+    pub path: PathBuf,
     /// How long its collectives waited for the last rank to arrive.
     #[serde(rename = "comm_wait_ms", serialize_with = "as_ms")]
     pub comm_wait: Nanos,

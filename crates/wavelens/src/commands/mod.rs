@@ -5,6 +5,7 @@ mod counters;
 mod demo;
 mod diff;
 mod digest;
+mod export;
 mod format;
 mod hotspots;
 mod isa;
@@ -31,6 +32,7 @@ pub enum Command {
     Digest(digest::Args),
     Samples(samples::Args),
     Isa(isa::Args),
+    Export(export::Args),
     Demo(demo::Args),
 }
 
@@ -46,6 +48,7 @@ impl Command {
             Self::Markers(args) => args.run(console),
             Self::Samples(args) => args.run(console),
             Self::Isa(args) => args.run(console),
+            Self::Export(args) => args.run(console),
             Self::Demo(args) => args.run(console),
         }
     }

@@ -57,26 +57,48 @@ impl Record {
 fn read_detail(sample: &mut Sample, key: &[u8], value: &mut Cursor<'_>) -> Result<(), Stop> {
     match key {
         b"timestamp" => sample.timestamp = value.scalar()?.integer().map(Nanos),
-        b"corr_id" => sample.correlation_id = value.find(&["internal"])?.unsigned(),
+        b"corr_id" => {
+            [sample.correlation_id, sample.external_correlation_id] =
+                numbers(value, ["internal", "external"])?;
+        }
         b"wave_in_grp" => sample.wave_in_group = value.scalar()?.unsigned().and_then(small),
         b"wrkgrp_id" => sample.workgroup = all_small(numbers(value, ["x", "y", "z"])?),
-        b"hw_id" => {
-            let keys = [
-                "chiplet",
-                "shader_engine_id",
-                "shader_array_id",
-                "cu_or_wgp_id",
-                "simd_id",
-                "wave_id",
-            ];
-            sample.hardware = all_small(numbers(value, keys)?).map(|ids| {
-                let [chiplet, shader_engine, shader_array, compute_unit, simd, wave_slot] = ids;
-                HardwareId { chiplet, shader_engine, shader_array, compute_unit, simd, wave_slot }
-            });
-        }
+        b"hw_id" => sample.hardware = hardware(numbers(value, HARDWARE_KEYS)?),
         _ => {}
     }
     Ok(())
+}
+
+const HARDWARE_KEYS: [&str; 11] = [
+    "chiplet",
+    "shader_engine_id",
+    "shader_array_id",
+    "cu_or_wgp_id",
+    "simd_id",
+    "wave_id",
+    "workgroup_id",
+    "microengine_id",
+    "pipe_id",
+    "queue_id",
+    "vm_id",
+];
+
+fn hardware(ids: [Option<u64>; 11]) -> Option<HardwareId> {
+    let [chiplet, engine, array, unit, simd, slot, workgroup_slot, microengine, pipe, queue, vm] =
+        ids.map(|id| id.and_then(small));
+    Some(HardwareId {
+        chiplet: chiplet?,
+        shader_engine: engine?,
+        shader_array: array?,
+        compute_unit: unit?,
+        simd: simd?,
+        wave_slot: slot?,
+        workgroup_slot,
+        microengine,
+        pipe,
+        queue,
+        vm,
+    })
 }
 
 fn snapshot(json: &mut Cursor<'_>) -> Result<(Option<StallReason>, Option<Pipes>), Stop> {

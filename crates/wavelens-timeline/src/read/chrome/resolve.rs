@@ -160,6 +160,7 @@ impl Devices {
             }
         };
         let operation = GpuOperation {
+            process_group: None,
             device,
             lane: Lane { queue: None, stream: Some(stream) },
             name,

@@ -23,8 +23,14 @@ pub enum Format {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Destination {
+    /// The report, on standard output
     Stdout,
+    /// The report, in NAME.txt
     Txt,
+    /// Every metric for each kernel, as three CSV files in the folder NAME
+    Csv,
+    /// The same as the database NAME.db, which AMD's Optiq opens
+    Db,
 }
 
 #[derive(clap::Args)]
@@ -112,12 +118,12 @@ pub struct Flags {
     #[arg(long, value_name = "N", help_heading = OUTPUT)]
     pub max_stat_num: Option<usize>,
 
-    /// With txt, the text goes to NAME.txt
+    /// Where the result goes
     #[arg(long, value_name = "KIND", default_value = "stdout", help_heading = OUTPUT)]
     #[arg(requires_if("txt", "output_name"), conflicts_with_all = ["format", "json"])]
     pub output_format: Destination,
 
-    /// The name for --output-format txt
+    /// The name for --output-format [default for csv and db: rocprof_compute_<random>]
     #[arg(long, value_name = "NAME", help_heading = OUTPUT)]
     pub output_name: Option<PathBuf>,
 }

@@ -1,5 +1,6 @@
 //! `wavelens counters`: hardware counters to metrics and a roofline.
 
+mod database;
 mod flags;
 mod plan;
 
@@ -50,10 +51,16 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<()> {
         return list_metrics(flags, catalogue(flags, &System::of_arch(arch))?, console);
     }
     let plan = Plan::new(flags)?;
+    let tables = database::destination(flags);
+    tables.iter().try_for_each(wavelens_export::Destination::check)?;
     let paths = [&flags.paths[..], &flags.flagged_paths].concat();
     let mut subjects = load(flags, &paths, console)?;
     if flags.list_metrics.is_some() {
         return list_metrics(flags, subjects.swap_remove(0).catalogue, console);
+    }
+    if let Some(destination) = &tables {
+        flags.roofline_svg.iter().try_for_each(|path| draw(flags, path, &subjects))?;
+        return database::write(&subjects, &plan.request, destination, console);
     }
     let analyses = subjects.iter().map(|s| plan.analysis(&s.workload, &s.catalogue, &s.selection));
     let analyses: Vec<Option<Analysis<'_>>> = analyses.collect::<Result<_>>()?;
@@ -239,17 +246,15 @@ fn deliver(flags: &Flags, reports: &[Report<'_>], console: &mut Console) -> Resu
         Format::Text | Format::Markdown => text::write(out, reports, style(flags)),
     };
     match (flags.output_format, &flags.output_name) {
-        (Destination::Txt, Some(name)) => {
-            let is_whole = name.extension().is_some_and(|extension| extension == "txt");
-            save(
-                &if is_whole { name.clone() } else { name.with_added_extension("txt") },
-                text::TITLE,
-                write,
-            )
-        }
-        (_, Some(_)) => bail!("--output-name needs --output-format txt"),
+        (Destination::Txt, Some(name)) => save(&with_extension(name, "txt"), text::TITLE, write),
+        (_, Some(_)) => bail!("--output-name needs --output-format txt, csv or db"),
         (_, None) => Ok(write(console.out())?),
     }
+}
+
+fn with_extension(name: &Path, extension: &str) -> PathBuf {
+    let is_whole = name.extension().is_some_and(|own| own == extension);
+    if is_whole { name.to_owned() } else { name.with_added_extension(extension) }
 }
 
 fn draw(flags: &Flags, path: &Path, subjects: &[Subject]) -> Result<()> {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use wavelens_counters::{Analysis, Catalogue, Request, Selection, Workload};
 
-use super::flags::{Flags, Format};
+use super::flags::{Destination, Flags, Format};
 
 const SPEED_OF_LIGHT: &str = "2";
 const ROOFLINE_PANEL: [&str; 2] = ["4", "roof"];
@@ -51,6 +51,13 @@ impl Plan {
         let names_metrics = flags.all || !blocks.is_empty();
         let wants_other = flags.roofline || !flags.explain.is_empty() || !flags.blocks.is_empty();
         let is_default = !(names_metrics || has_parts || wants_other || flags.list_stats);
+        if matches!(flags.output_format, Destination::Csv | Destination::Db) {
+            ensure!(
+                !(flags.per_dispatch || flags.list_stats) && flags.explain.is_empty(),
+                "--output-format db and csv hold metrics for each kernel, so they do not go with \
+                 --per-dispatch, --list-stats or --explain; --format csv prints the first two"
+            );
+        }
         if flags.format == Format::Csv {
             ensure!(flags.explain.is_empty(), "--explain has no CSV form; use --json");
             let is_one_table = !flags.roofline || !(names_metrics || has_parts);

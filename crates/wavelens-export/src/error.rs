@@ -1,0 +1,47 @@
+//! What can stop an export.
+
+use std::path::PathBuf;
+
+/// Why nothing was exported. An earlier export is as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The output could not be written.
+    #[error(transparent)]
+    File(#[from] wavelens_inputs::FileError),
+    /// A thread trace could not be read.
+    #[error(transparent)]
+    Trace(#[from] wavelens_sqtt::Error),
+    /// Metrics could not be evaluated.
+    #[error(transparent)]
+    Counters(#[from] wavelens_counters::Error),
+    /// PC samples could not be read.
+    #[error(transparent)]
+    Samples(#[from] wavelens_samples::Error),
+    /// A timeline could not be read.
+    #[error(transparent)]
+    Timeline(#[from] wavelens_timeline::Error),
+    /// Writing would replace something that wavelens did not write.
+    #[error(
+        "{}: exists and is not an earlier export of this kind; choose another name",
+        path.display()
+    )]
+    Occupied {
+        /// The file or folder.
+        path: PathBuf,
+    },
+    /// SQLite would apply the old database's journal to the new one.
+    #[error(
+        "{}: a program has this database open or left it open; close it, or choose another name",
+        journal.display()
+    )]
+    InUse {
+        /// The journal.
+        journal: PathBuf,
+    },
+    /// Two exports have the same destination.
+    #[error("{}: another export is writing this; let it end first", path.display())]
+    Busy {
+        /// The destination.
+        path: PathBuf,
+    },
+}

@@ -1,0 +1,208 @@
+//! Rows into a folder of Parquet files, one for each table.
+
+mod column;
+mod text;
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parquet::basic::{Compression, Encoding};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::{ColumnPath, Type};
+use rayon::prelude::*;
+
+use self::column::Buffer;
+use crate::FORMAT_VERSION;
+use crate::table::{Cell, Kind, Store, Table};
+
+const VERSION_KEY: &str = "wavelens.format_version";
+
+/// A row group ends at this many rows, or when a column has this much distinct text.
+const GROUP_ROWS: usize = 1 << 18;
+const GROUP_TEXT_BYTES: usize = 8 << 20;
+
+/// Whether the file at `path` is a table that wavelens wrote.
+pub(crate) fn is_ours(path: &Path) -> bool {
+    let footer = || ParquetMetaDataReader::new().parse_and_finish(&File::open(path).ok()?).ok();
+    footer().is_some_and(|footer| {
+        let pairs = footer.file_metadata().key_value_metadata();
+        pairs.into_iter().flatten().any(|pair| pair.key == VERSION_KEY)
+    })
+}
+
+/// The files of all tables. One is created when its first row group is full.
+pub(crate) struct Files(Vec<TableFile>);
+
+impl Files {
+    pub fn new(folder: &Path, tables: &[&'static Table]) -> Self {
+        let file = |&table: &&'static Table| TableFile {
+            table,
+            path: folder.join(format!("{}.parquet", table.name)),
+            writer: None,
+            buffers: table.columns.iter().map(Buffer::new).collect(),
+            rows: 0,
+        };
+        Self(tables.iter().map(file).collect())
+    }
+
+    pub fn finish(self, with_empty_tables: bool) -> io::Result<()> {
+        let is_wanted = |it: &TableFile| with_empty_tables || it.rows > 0 || it.writer.is_some();
+        self.0.into_iter().filter(is_wanted).try_for_each(|file| file.finish().map_err(cause))
+    }
+}
+
+impl Store for Files {
+    fn append(&mut self, table: usize, cells: &[Cell<'_>]) -> io::Result<()> {
+        let (file, mut text_bytes) = (&mut self.0[table], 0);
+        for (buffer, &cell) in file.buffers.iter_mut().zip(cells) {
+            text_bytes = text_bytes.max(buffer.push(cell));
+        }
+        file.rows += 1;
+        if file.rows == GROUP_ROWS || text_bytes > GROUP_TEXT_BYTES {
+            let mut writer = file.take_writer().map_err(cause)?;
+            file.write_group(&mut writer).map_err(cause)?;
+            file.writer = Some(writer);
+        }
+        Ok(())
+    }
+}
+
+/// The operating system's own error, if it is one.
+fn cause(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(inner) => io::Error::other(inner),
+        other => io::Error::other(other),
+    }
+}
+
+struct TableFile {
+    table: &'static Table,
+    path: PathBuf,
+    writer: Option<SerializedFileWriter<File>>,
+    /// The rows of the next group.
+    buffers: Vec<Buffer>,
+    rows: usize,
+}
+
+impl TableFile {
+    fn take_writer(&mut self) -> Result<SerializedFileWriter<File>, ParquetError> {
+        if let Some(writer) = self.writer.take() {
+            return Ok(writer);
+        }
+        let fields = self.table.columns.iter().map(|it| column::field(it).map(Arc::new));
+        let schema = Type::group_type_builder(self.table.name)
+            .with_fields(fields.collect::<Result<_, _>>()?)
+            .build()?;
+        let file = File::create_new(&self.path)?;
+        SerializedFileWriter::new(file, schema.into(), properties(self.table).into())
+    }
+
+    /// Encodes the columns in parallel.
+    fn write_group(&mut self, writer: &mut SerializedFileWriter<File>) -> Result<(), ParquetError> {
+        let (schema, properties) = (writer.schema_descr(), writer.properties());
+        let buffers = self.buffers.par_iter_mut().with_max_len(1).enumerate();
+        let chunks = buffers.map(|(at, buffer)| buffer.encode(schema.column(at), properties));
+        let chunks: Vec<_> = chunks.collect::<Result<_, _>>()?;
+        let mut group = writer.next_row_group()?;
+        chunks.into_iter().try_for_each(|(bytes, chunk)| group.append_column(&bytes, chunk))?;
+        self.rows = 0;
+        group.close().map(drop)
+    }
+
+    fn finish(mut self) -> Result<(), ParquetError> {
+        let mut writer = self.take_writer()?;
+        if self.rows > 0 {
+            self.write_group(&mut writer)?;
+        }
+        writer.finish()?;
+        Ok(writer.inner().sync_all()?)
+    }
+}
+
+fn properties(table: &Table) -> WriterProperties {
+    let version = KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string());
+    let builder = WriterProperties::builder()
+        .set_key_value_metadata(Some(vec![version]))
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(false)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true)
+        .set_data_page_row_count_limit(GROUP_ROWS / 4);
+    // Times, addresses and keys differ little from one row to the next.
+    let is_integer = |kind| matches!(kind, Kind::Key | Kind::Reference | Kind::Integer);
+    let integers = table.columns.iter().filter(|column| is_integer(column.kind));
+    let with_deltas = integers.fold(builder, |builder, column| {
+        builder.set_column_encoding(ColumnPath::from(column.name), Encoding::DELTA_BINARY_PACKED)
+    });
+    with_deltas.build()
+}
+
+#[cfg(test)]
+mod tests {
+    use parquet::file::reader::{FileReader, SerializedFileReader};
+    use parquet::record::Field;
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::table::Column;
+
+    const TABLE: Table = Table {
+        name: "t",
+        columns: &[
+            Column { name: "text", kind: Kind::Text, is_nullable: true },
+            Column { name: "number", kind: Kind::Integer, is_nullable: true },
+        ],
+    };
+
+    /// Each value is written as text and as a number, and must come back as both.
+    fn assert_round_trip(values: &[Option<i64>]) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut files = Files::new(folder.path(), &[&TABLE]);
+        for (row, value) in values.iter().enumerate() {
+            let text: Arc<str> = value.unwrap_or(0).to_string().into();
+            let text = if row % 3 == 0 { Cell::Text(&text) } else { Cell::Shared(&text) };
+            files
+                .append(0, &value.map_or([Cell::Null; 2], |it| [text, Cell::Integer(it)]))
+                .unwrap();
+        }
+        files.finish(true).unwrap();
+        let path = folder.path().join("t.parquet");
+        assert!(is_ours(&path));
+        let reader = SerializedFileReader::new(File::open(path).unwrap()).unwrap();
+        let read =
+            reader.get_row_iter(None).unwrap().map(|row| match &row.unwrap().into_columns()[..] {
+                [(_, Field::Null), (_, Field::Null)] => None,
+                [(_, Field::Str(text)), (_, Field::Long(it))] if *text == it.to_string() => {
+                    Some(*it)
+                }
+                other => panic!("{other:?}"),
+            });
+        assert!(read.eq(values.iter().copied()));
+    }
+
+    proptest! {
+        #![proptest_config(Config {
+            cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default()
+        })]
+
+        #[test]
+        fn runs_of_any_length_are_read_back(
+            runs in prop::collection::vec((prop::option::of(-300..300_i64), 1..20_usize), 0..400),
+        ) {
+            let values = runs.into_iter().flat_map(|(value, rows)| vec![value; rows]);
+            assert_round_trip(&Vec::from_iter(values));
+        }
+    }
+
+    #[test]
+    fn large_dictionaries_and_groups_without_values_are_read_back() {
+        let rows = (0..GROUP_ROWS as i64 + 9).map(|row| (row < 70_000).then_some(row));
+        assert_round_trip(&Vec::from_iter(rows));
+    }
+}

@@ -1,0 +1,104 @@
+//! Rows into a SQLite database.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{Connection, Statement};
+use wavelens_inputs::sqlite::MAGIC;
+
+use crate::FORMAT_VERSION;
+use crate::table::{Cell, Column, Kind, Store, Table};
+
+const APPLICATION_ID: [u8; 4] = *b"WVLN";
+const APPLICATION_ID_OFFSET: usize = 68;
+
+/// Whether the file at `path` is a database that wavelens wrote.
+pub(crate) fn is_ours(path: &Path) -> bool {
+    let mut head = [0; APPLICATION_ID_OFFSET + APPLICATION_ID.len()];
+    let is_read = File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok();
+    is_read && head.starts_with(MAGIC) && head.ends_with(&APPLICATION_ID)
+}
+
+/// A database that is being written. Nobody sees it before it is whole, so it has no journal.
+pub(crate) struct Database(pub Connection);
+
+impl Database {
+    pub fn create(path: &Path, tables: &[&Table]) -> io::Result<Self> {
+        // SQLite takes a relative name that begins with `file:` for a URI.
+        let connection = Connection::open(std::path::absolute(path)?).map_err(io::Error::other)?;
+        let definitions: String = tables.iter().map(|table| definition(table, tables)).collect();
+        let id = i32::from_be_bytes(APPLICATION_ID);
+        let database = Self(connection);
+        database.run(&format!(
+            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+             PRAGMA foreign_keys = OFF; PRAGMA application_id = {id};
+             PRAGMA user_version = {FORMAT_VERSION}; BEGIN; {definitions}"
+        ))?;
+        Ok(database)
+    }
+
+    pub fn inserts(&self, tables: &[&Table]) -> io::Result<Inserts<'_>> {
+        let prepare = |table: &&Table| {
+            let places = vec!["?"; table.columns.len()].join(", ");
+            self.0.prepare(&format!("INSERT INTO {} VALUES ({places})", table.name))
+        };
+        tables.iter().map(prepare).collect::<Result<_, _>>().map(Inserts).map_err(io::Error::other)
+    }
+
+    /// Adds all that derives from the rows.
+    pub fn finish(&self) -> io::Result<()> {
+        [include_str!("../schema/views.sql"), include_str!("../schema/optiq.sql"), "COMMIT"]
+            .into_iter()
+            .try_for_each(|sql| self.run(sql))
+    }
+
+    fn run(&self, sql: &str) -> io::Result<()> {
+        self.0.execute_batch(sql).map_err(io::Error::other)
+    }
+}
+
+fn definition(table: &Table, all: &[&Table]) -> String {
+    let column = |&Column { name, kind, is_nullable }: &Column| {
+        let declared = match kind {
+            Kind::Key => "INTEGER PRIMARY KEY",
+            Kind::Reference | Kind::Integer => "INTEGER",
+            Kind::Flag => "BOOLEAN",
+            Kind::Real => "FLOAT",
+            Kind::Text => "TEXT",
+            Kind::Json => "JSON",
+        };
+        let required = if is_nullable { "" } else { " NOT NULL" };
+        let is_owner = |key: &Column| {
+            kind == Kind::Reference && key.kind == Kind::Key && name.ends_with(key.name)
+        };
+        let owners = all.iter().filter(|other| is_owner(&other.columns[0]));
+        let owner = owners.max_by_key(|other| other.columns[0].name.len());
+        let reference = owner.map(|it| format!(" REFERENCES {} ({})", it.name, it.columns[0].name));
+        format!("\n    {name} {declared}{required}{}", reference.unwrap_or_default())
+    };
+    let columns: Vec<_> = table.columns.iter().map(column).collect();
+    format!("CREATE TABLE {} ({}\n);", table.name, columns.join(","))
+}
+
+/// The statement that adds a row, for each table.
+pub(crate) struct Inserts<'a>(Vec<Statement<'a>>);
+
+impl Store for Inserts<'_> {
+    fn append(&mut self, table: usize, cells: &[Cell<'_>]) -> io::Result<()> {
+        let values = cells.iter().map(|cell| {
+            ToSqlOutput::Borrowed(match *cell {
+                Cell::Null => ValueRef::Null,
+                Cell::Integer(number) => ValueRef::Integer(number),
+                Cell::Real(number) => ValueRef::Real(number),
+                Cell::Text(text) => ValueRef::Text(text.as_bytes()),
+                Cell::Shared(text) => ValueRef::Text(text.as_bytes()),
+            })
+        });
+        self.0[table]
+            .execute(rusqlite::params_from_iter(values))
+            .map(drop)
+            .map_err(io::Error::other)
+    }
+}

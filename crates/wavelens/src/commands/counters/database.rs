@@ -1,0 +1,46 @@
+//! `--output-format db` and `csv`: rocprof-compute's analysis database, or its views.
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use wavelens_counters::{Analysis, Request};
+use wavelens_export::{CounterWorkload, Destination};
+use wavelens_output::escape;
+
+use super::flags::{self, Flags};
+use super::{Subject, with_extension};
+use crate::console::Console;
+
+/// Where the tables go, if the flags ask for tables.
+pub(super) fn destination(flags: &Flags) -> Option<Destination> {
+    // As in rocprof-compute, a run without a name never meets an earlier one.
+    let unique = || format!("rocprof_compute_{:08x}", RandomState::new().hash_one(()) as u32);
+    let name = || flags.output_name.clone().unwrap_or_else(|| PathBuf::from(unique()));
+    match flags.output_format {
+        flags::Destination::Db => Some(Destination::Sqlite(with_extension(&name(), "db"))),
+        flags::Destination::Csv => Some(Destination::Csv(name())),
+        flags::Destination::Stdout | flags::Destination::Txt => None,
+    }
+}
+
+pub(super) fn write(
+    subjects: &[Subject],
+    request: &Request,
+    to: &Destination,
+    console: &mut Console,
+) -> Result<()> {
+    let analyses = subjects.iter().map(|it| Analysis::new(&it.workload, &it.catalogue, request));
+    let analyses: Vec<_> = analyses.collect::<Result<_, _>>()?;
+    let workloads = subjects.iter().zip(&analyses).map(|(subject, analysis)| CounterWorkload {
+        workload: &subject.workload,
+        kernels: &subject.selection.kernels,
+        analysis,
+    });
+    let notes = subjects.iter().flat_map(|it| it.workload.notes.iter().chain(&it.selection.notes));
+    let written =
+        wavelens_export::counters(&Vec::from_iter(workloads), &Vec::from_iter(notes.cloned()), to)?;
+    writeln!(console.out(), "Wrote {}", escape::terminal(&written.path.to_string_lossy()))?;
+    console.notes(&written.notes);
+    Ok(())
+}

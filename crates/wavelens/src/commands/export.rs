@@ -1,0 +1,96 @@
+//! `wavelens export`
+
+use std::path::PathBuf;
+
+use anyhow::bail;
+use clap::ValueEnum;
+use wavelens_core::counted;
+use wavelens_export::{Destination, Options, Partition, Written};
+use wavelens_output::{escape, number};
+
+use super::study::Selection;
+use crate::console::Console;
+
+const DATABASE_EXTENSIONS: [&str; 3] = ["db", "sqlite", "sqlite3"];
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// One file: rocprof-compute's analysis database, with tables of our own
+    #[value(alias = "db")]
+    Sqlite,
+    /// A folder: the same tables, and every single instruction, sample and event
+    Parquet,
+}
+
+/// Write any capture as a SQLite database (AMD's Optiq, SQL) or as Parquet (data frames, Spark)
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  wavelens export workloads/app/MI300X -o app.db
+  wavelens export profile -o data --format parquet
+  wavelens export rank3.json -o data --partition rank=3")]
+pub struct Args {
+    /// Files or folders with thread traces, counters, PC samples or timelines
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// The database file, or the dataset's folder. Only an earlier export is replaced
+    #[arg(short, long, value_name = "OUT")]
+    out: PathBuf,
+
+    /// [default: sqlite for a name that ends in .db, parquet with --partition]
+    #[arg(long)]
+    format: Option<Format>,
+
+    /// Write only this partition of a Parquet dataset, as in rank=3
+    #[arg(long, value_name = "KEY=VALUE")]
+    partition: Option<Partition>,
+
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Args {
+    pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
+        let destination = self.destination()?;
+        destination.check()?;
+        let study = self.selection.read(&self.paths, Default::default(), console)?;
+        let options = Options { kernel: self.selection.kernel, progress: Some(console.reading()) };
+        let written = wavelens_export::study(&study, &options, &destination)?;
+        // The bar clears itself when its last owner goes.
+        drop(options);
+        report(&written, console)?;
+        console.notes(&written.notes);
+        Ok(())
+    }
+
+    fn destination(&self) -> anyhow::Result<Destination> {
+        let extension = self.out.extension().unwrap_or_default();
+        let is_database = DATABASE_EXTENSIONS.iter().any(|it| extension.eq_ignore_ascii_case(it));
+        let implied = self.partition.as_ref().map(|_| Format::Parquet);
+        match (self.format.or(is_database.then_some(Format::Sqlite)).or(implied), &self.partition) {
+            (Some(Format::Sqlite), None) => Ok(Destination::Sqlite(self.out.clone())),
+            (Some(Format::Sqlite), Some(_)) => {
+                bail!("a database has no partitions; give -o a folder, with --format parquet")
+            }
+            (Some(Format::Parquet), partition) => {
+                Ok(Destination::Parquet(self.out.clone(), partition.clone()))
+            }
+            (None, _) => bail!(
+                "{}: the name does not tell the format; end it in .db, or add --format parquet",
+                self.out.display()
+            ),
+        }
+    }
+}
+
+fn report(Written { path, rows, .. }: &Written, console: &mut Console) -> std::io::Result<()> {
+    let (out, path) = (console.out(), path.to_string_lossy());
+    writeln!(
+        out,
+        "Wrote {} with rows to {}",
+        counted(rows.len(), "table"),
+        escape::terminal(&path)
+    )?;
+    rows.iter()
+        .try_for_each(|(table, rows)| writeln!(out, "{:>13}  {table}", number::grouped(*rows)))
+}
