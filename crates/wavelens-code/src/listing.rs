@@ -103,7 +103,7 @@ impl Listing {
         let mut listing = Self::default();
         let (mut names, mut instructions) = (BTreeMap::new(), BTreeMap::new());
         for row in rows {
-            if let Some(name) = row.text.strip_prefix(';') {
+            if let Some(name) = row.text.trim_start().strip_prefix(';') {
                 names.insert(row.pc, name.trim().to_owned());
             } else if row.pc != Pc::default() {
                 listing.numbered.insert(row.number, row.pc);
@@ -201,7 +201,7 @@ mod tests {
     #[test]
     fn an_instruction_reaches_to_the_next_row() {
         let listing = parse(
-            r#"[["; k", 0, 0, "k", 2, 256], ["s_load_", 0, 1, "a.py:3", 2, 256, 9, 9],
+            r#"[[" ; k", 0, 0, "k", 2, 256], ["s_load_", 0, 1, "a.py:3", 2, 256, 9, 9],
                 ["v_", 0, 2, null, 2, 264], ["s_endpgm", 0, 3, "", 2, 400, 1, 1, 1, 1]]"#,
         );
         let function = listing.function_at(Pc::new(2, 264)).unwrap();
