@@ -87,9 +87,9 @@ pub struct Timing {
     /// The longest.
     #[serde(rename = "max_ns")]
     pub max: Nanos,
-    /// The sum of their squares, which tells how much they vary.
+    /// The variance of their total in square nanoseconds, judged by how they vary.
     #[serde(skip)]
-    pub squares: f64,
+    pub total_variance: f64,
     /// Its share of all kernel time.
     pub time_pct: f64,
 }

@@ -100,7 +100,7 @@ impl Trace {
             Frames::from_markers(&mut timeline, prefix, &mut tally)
         };
         // Before threads are dropped: any of them may have launched an operation.
-        let gpu = gpu::analyse(&timeline, frames.origin, options.top, &mut tally);
+        let gpu = gpu::analyse(&timeline, &frames, options.top, &mut tally);
         let wanted: BTreeSet<String> = options.threads.iter().cloned().collect();
         timeline.tracks.retain(|it| wanted.is_empty() || wanted.contains(&it.thread.label()));
 

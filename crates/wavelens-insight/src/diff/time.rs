@@ -59,16 +59,11 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
-    fn of_sums(count: f64, sum: f64, squares: f64) -> Self {
-        let mean = sum / count;
-        let variance = (squares - sum * mean).max(0.0) / (count - 1.0);
+    fn of_values(values: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
+        let count = values.len() as f64;
+        let mean = values.clone().sum::<f64>() / count;
+        let variance = values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
         Self { mean, error: (count > 1.0).then(|| (variance / count).sqrt() / mean) }
-    }
-
-    pub fn of_values(values: impl Iterator<Item = f64>) -> Self {
-        let (count, sum, squares) =
-            values.fold((0.0, 0.0, 0.0), |(n, sum, sq), it| (n + 1.0, sum + it, sq + it * it));
-        Self::of_sums(count, sum, squares)
     }
 }
 
@@ -88,7 +83,9 @@ fn dispatch_cycles(kernel: &Kernel) -> Option<Estimate> {
 
 fn timed(kernel: &Kernel) -> Option<Estimate> {
     let timing = kernel.timing?;
-    Some(Estimate::of_sums(timing.calls as f64, timing.total.0 as f64, timing.squares))
+    let total = timing.total.0 as f64;
+    let error = (timing.calls > 1).then(|| timing.total_variance.sqrt() / total);
+    Some(Estimate { mean: total / timing.calls as f64, error })
 }
 
 fn counted(kernel: &Kernel) -> Option<Estimate> {

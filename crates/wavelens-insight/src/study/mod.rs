@@ -276,7 +276,7 @@ impl Study {
                 roster.kernel(&timed.name, None).timing.get_or_insert_with(Timing::default);
             (timing.calls, timing.total, timing.max) =
                 (timing.calls + timed.calls, timing.total + timed.total, timing.max.max(timed.max));
-            timing.squares += timed.squares;
+            timing.total_variance += timed.total_variance;
             timing.time_pct = 100.0 * timing.total.0 as f64 / gpu.kernel_time.0.max(1) as f64;
         }
         Ok(())

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use wavelens_core::Nanos;
 
+use super::frames::Frames;
 use super::launches::LaunchIndex;
 use super::sums::{Longest, Union};
 use crate::event::OperationKind;
@@ -11,10 +12,10 @@ use crate::remarks::{STREAM_OVERLAP, Tally};
 use crate::results::{DeviceTime, Gap, Gpu, GpuTime, GpuTotals, KernelTime, Ranked, percent_of};
 use crate::timeline::{Device, Operation, Timeline};
 
-/// `None` if there are no GPU operations. Gaps are placed from `origin`.
+/// `None` if there are no GPU operations. Gaps are placed from the start of the frames.
 pub(crate) fn analyse(
     timeline: &Timeline,
-    origin: Nanos,
+    frames: &Frames,
     top: usize,
     tally: &mut Tally,
 ) -> Option<Gpu> {
@@ -45,10 +46,11 @@ pub(crate) fn analyse(
     }
     let gap = |(length, (start, device, before, host)): (_, (Nanos, NameId, NameId, _))| {
         let (device, before) = (names[device].into(), names[before].into());
-        Gap { length, at: start - origin, before, device, host }
+        Gap { length, at: start - frames.origin, before, device, host }
     };
     let launch = launches.delays(timeline);
-    let [kernels, copies] = [false, true].map(|are_copies| by_name(timeline, are_copies));
+    let [kernels, copies] =
+        [false, true].map(|are_copies| by_name(timeline, are_copies, frames.spans.len()));
     Some(Gpu {
         totals: GpuTotals::new(time, kernels, copies, top),
         devices,
@@ -101,24 +103,37 @@ fn overlaps_within_lanes(device: &Device) -> usize {
         .count()
 }
 
-fn by_name(timeline: &Timeline, are_copies: bool) -> Vec<KernelTime> {
-    let mut sums: HashMap<NameId, KernelTime> = HashMap::default();
+fn by_name(timeline: &Timeline, are_copies: bool, steps: usize) -> Vec<KernelTime> {
+    let mut lengths: HashMap<NameId, Vec<Nanos>> = HashMap::default();
     let wanted = timeline.operations().filter(|it| (it.kind == OperationKind::Copy) == are_copies);
-    for operation in wanted {
-        let length = operation.span.length();
-        sums.entry(operation.name).or_default().add(1, length, length, (length.0 as f64).powi(2));
-    }
-    sums.into_iter()
-        .map(|(name, sum)| KernelTime { name: timeline.names[name].into(), ..sum })
-        .collect()
+    wanted.for_each(|it| lengths.entry(it.name).or_default().push(it.span.length()));
+    let summed = lengths.into_iter().map(|(name, lengths)| KernelTime {
+        name: timeline.names[name].into(),
+        calls: lengths.len() as u64,
+        total: lengths.iter().copied().sum(),
+        max: lengths.iter().copied().max().unwrap_or_default(),
+        total_variance: variance_of_sum(&lengths, steps),
+    });
+    summed.collect()
+}
+
+/// Within a step one kernel runs at several sizes, which is no noise. So where every step can have
+/// had the same calls, it is the steps that are compared.
+fn variance_of_sum(lengths: &[Nanos], steps: usize) -> f64 {
+    let is_periodic = steps > 1 && lengths.len().is_multiple_of(steps);
+    let parts = lengths.chunks(if is_periodic { lengths.len() / steps } else { 1 });
+    let sums = parts.map(|part| part.iter().copied().sum::<Nanos>().0 as f64);
+    let count = sums.len() as f64;
+    let mean = sums.clone().sum::<f64>() / count;
+    count * sums.map(|sum| (sum - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0)
 }
 
 impl KernelTime {
-    fn add(&mut self, calls: u64, total: Nanos, max: Nanos, squares: f64) {
-        self.squares += squares;
-        self.calls += calls;
-        self.total += total;
-        self.max = self.max.max(max);
+    fn add(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.total += other.total;
+        self.max = self.max.max(other.max);
+        self.total_variance += other.total_variance;
     }
 }
 
@@ -162,12 +177,7 @@ impl GpuTotals {
         let merged = |list: fn(&Self) -> &Ranked<KernelTime>| {
             let mut sums: HashMap<&str, KernelTime> = HashMap::default();
             for entry in parts.iter().flat_map(|part| list(part).all()) {
-                sums.entry(&entry.name).or_default().add(
-                    entry.calls,
-                    entry.total,
-                    entry.max,
-                    entry.squares,
-                );
+                sums.entry(&entry.name).or_default().add(entry);
             }
             sums.into_iter().map(|(name, sum)| KernelTime { name: name.into(), ..sum }).collect()
         };

@@ -94,9 +94,9 @@ pub struct KernelTime {
     /// The longest of them.
     #[serde(rename = "max_ms", serialize_with = "as_ms")]
     pub max: Nanos,
-    /// The sum of their squares, which tells how much they vary.
+    /// The variance of their total in square nanoseconds, judged by how they vary.
     #[serde(skip)]
-    pub squares: f64,
+    pub total_variance: f64,
 }
 
 /// All the GPU operations launched directly by operators with one name.

@@ -50,3 +50,11 @@ fn many_long_names_fit_one_screen() {
     assert_has(&folder.text("old.json new.json"), &["199 kernels: 199 slower", "--all"]);
     assert!(folder.streams("old.json new.json --all", 0).0.lines().count() > 199);
 }
+
+#[test]
+fn the_sizes_of_one_kernel_within_a_step_are_not_noise() {
+    let folder = Folder::new();
+    capture(&folder, "old.json", 3, &[100, 1000].map(|length| ("gemm".into(), length)));
+    capture(&folder, "new.json", 3, &[90, 900].map(|length| ("gemm".into(), length)));
+    assert_eq!(folder.json("old.json new.json")["kernels"][0]["outcome"], "faster");
+}
