@@ -15,6 +15,7 @@
 //! # Ok::<(), wavelens_code::Error>(())
 //! ```
 
+mod disassembler;
 mod elf;
 mod error;
 mod function;
@@ -22,11 +23,11 @@ mod inspection;
 mod kernel;
 mod library;
 mod listing;
-mod llvm;
 mod name_table;
 mod occupancy;
 mod source;
 
+pub use disassembler::{FoundDisassembler, find_disassemblers};
 pub use elf::{CodeObject, Symbol};
 pub use error::Error;
 pub use function::{Function, Line, demangle};

@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod version;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -19,13 +20,26 @@ const UNUSABLE: u8 = 2;
 
 /// Reads what AMD's GPU profilers leave on disk and says why a kernel is slow.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
+#[command(
+    version,
+    disable_version_flag = true,
+    arg_required_else_help = true,
+    max_term_width = 100
+)]
 #[command(
     override_usage = "wavelens <COMMAND> [OPTIONS]\n       wavelens <PATH>...    (short for summary)"
 )]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+
+    /// Print the version
+    #[arg(short = 'V', long)]
+    version: bool,
+
+    /// With --version, also say which disassembler serves which GPUs
+    #[arg(long, requires = "version")]
+    verbose: bool,
 
     /// Use at most N threads [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
@@ -49,7 +63,11 @@ fn parse(mut arguments: Vec<OsString>) -> Cli {
 fn run(cli: Cli, console: &mut Console) -> anyhow::Result<()> {
     let threads = cli.threads.map_or(0, NonZeroUsize::get);
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
-    cli.command.run(console)?;
+    match cli.command {
+        _ if cli.version => version::write(console.out(), cli.verbose)?,
+        Some(command) => command.run(console)?,
+        None => anyhow::bail!("name a command or a path; --help lists the commands"),
+    }
     Ok(console.out().flush()?)
 }
 

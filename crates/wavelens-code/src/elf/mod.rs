@@ -17,7 +17,7 @@ use wavelens_inputs::AtPath;
 use self::debug_lines::DebugLines;
 pub(crate) use self::names::has_name_table;
 pub use self::symbols::Symbol;
-use crate::llvm::Disassembler;
+use crate::disassembler::{self, Disassembler};
 use crate::{Error, Function, Kernel, Line, NameTable, Source};
 
 type Elf<'a> = object::read::elf::ElfFile64<'a, Endianness>;
@@ -32,7 +32,7 @@ pub struct CodeObject {
     name_table: Option<NameTable>,
     debug_lines: Option<Mutex<DebugLines>>,
     /// By wave size.
-    disassemblers: Mutex<HashMap<u32, Disassembler>>,
+    disassemblers: Mutex<HashMap<u32, Box<dyn Disassembler>>>,
     notes: Vec<Note>,
 }
 
@@ -140,7 +140,7 @@ impl CodeObject {
         let mut disassemblers = self.disassemblers.lock().unwrap_or_else(PoisonError::into_inner);
         let disassembler = match disassemblers.entry(wave_size) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Disassembler::new(self.gpu, wave_size)?),
+            Entry::Vacant(new) => new.insert(disassembler::new(self.gpu, wave_size)?),
         };
         let mut lines = Vec::new();
         let mut pc = Pc { object: id, address: symbol.address };

@@ -9,6 +9,9 @@ use wavelens_timeline::Options;
 use crate::console::Console;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  wavelens digest trace.json.gz\n  wavelens digest ranks/ --json"
+)]
 pub struct Args {
     /// A trace (Chrome JSON; rocprofv3's kernel_trace.csv, results.json, .db or .pftrace; .rpd), a
     /// folder with one for each rank, or a .jsonl file of intervals

@@ -11,6 +11,7 @@ mod hotspots;
 mod isa;
 mod markers;
 mod samples;
+mod shell;
 mod specs;
 mod study;
 mod summary;
@@ -34,6 +35,8 @@ pub enum Command {
     Isa(isa::Args),
     Export(export::Args),
     Demo(demo::Args),
+    Completions(shell::Completions),
+    Man(shell::Man),
 }
 
 impl Command {
@@ -50,6 +53,8 @@ impl Command {
             Self::Isa(args) => args.run(console),
             Self::Export(args) => args.run(console),
             Self::Demo(args) => args.run(console),
+            Self::Completions(args) => args.run(console),
+            Self::Man(args) => args.run(),
         }
     }
 }

@@ -1,17 +1,12 @@
-//! Disassembly through the C API of an LLVM library that is loaded at run time.
-
-#![allow(unsafe_code)]
-
-mod search;
+//! LLVM's C API.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
-use std::path::Path;
 use std::ptr::null_mut;
 
 use libloading::Library;
 use wavelens_core::{Generation, Gpu};
 
-use crate::Error;
+use super::{Disassembler, processor};
 
 type Create = unsafe extern "C" fn(
     triple: *const c_char,
@@ -28,20 +23,15 @@ type GetVersion = unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint);
 
 /// The entry points of one loaded library.
 #[derive(Clone, Copy)]
-struct Llvm {
-    major: u32,
+pub(super) struct Llvm {
+    pub major: u32,
     create: Create,
     decode: Decode,
     dispose: Dispose,
 }
 
 impl Llvm {
-    fn load(path: &Path) -> Result<Self, &'static str> {
-        // SAFETY: loading runs the library's initialisers. The path comes from the user's
-        // environment or an installation folder, never from an input.
-        let library = unsafe { Library::new(path) }.map_err(|_| "does not load")?;
-        // LLVM does not survive being unloaded, and the pointers below must outlive this call.
-        let library: &'static Library = Box::leak(Box::new(library));
+    pub fn of(library: &'static Library) -> Result<Self, &'static str> {
         let (mut major, mut minor, mut patch) = (0, 0, 0);
         // SAFETY: each type is the signature that LLVM's C headers give the symbol.
         unsafe {
@@ -60,40 +50,30 @@ impl Llvm {
             })
         }
     }
-}
 
-/// A disassembler for one processor and wave size.
-pub(crate) struct Disassembler {
-    llvm: Llvm,
-    context: *mut c_void,
-}
-
-// SAFETY: a context is tied to no thread, and `decode` takes `&mut self`.
-unsafe impl Send for Disassembler {}
-
-impl Disassembler {
-    pub fn new(gpu: &Gpu, wave_size: u32) -> Result<Self, Error> {
-        let unavailable =
-            |found| Error::NoDisassembler { gpu: gpu.name, needs: gpu.min_llvm, found };
-        // LLVM ends the process when it is given a processor that it does not know.
-        let llvm = search::at_least(gpu.min_llvm).map_err(unavailable)?;
-        // LLVM 21 dropped these two names. They have gfx942's encodings.
-        let cpu = if matches!(gpu.name, "gfx940" | "gfx941") { "gfx942" } else { gpu.name };
-        let cpu = CString::new(cpu).expect("GPU names hold no NUL");
+    /// `gpu` must be one that this version knows.
+    pub fn disassembler(self, gpu: &Gpu, wave_size: u32) -> Option<Box<dyn Disassembler>> {
+        let cpu = CString::new(processor(gpu)).ok()?;
         let has_two_sizes = !matches!(gpu.generation, Generation::Gfx9 | Generation::Gfx1250);
         let features = if has_two_sizes && wave_size == 64 { c"+wavefrontsize64" } else { c"" };
         let (triple, none) = (c"amdgcn-amd-amdhsa".as_ptr(), null_mut());
         // SAFETY: the strings are terminated and outlive the call; the callbacks are optional.
         let context =
-            unsafe { (llvm.create)(triple, cpu.as_ptr(), features.as_ptr(), none, 0, none, none) };
-        if context.is_null() {
-            return Err(unavailable(format!("LLVM {} made no disassembler", llvm.major)));
-        }
-        Ok(Self { llvm, context })
+            unsafe { (self.create)(triple, cpu.as_ptr(), features.as_ptr(), none, 0, none, none) };
+        (!context.is_null()).then(|| Box::new(Context { llvm: self, context }) as _)
     }
+}
 
-    /// The size and text of the instruction that `bytes` begin with, if it is a valid one.
-    pub fn decode(&mut self, bytes: &[u8], address: u64) -> Option<(usize, String)> {
+struct Context {
+    llvm: Llvm,
+    context: *mut c_void,
+}
+
+// SAFETY: a context is tied to no thread, and `decode` takes `&mut self`.
+unsafe impl Send for Context {}
+
+impl Disassembler for Context {
+    fn decode(&mut self, bytes: &[u8], address: u64) -> Option<(usize, String)> {
         let mut text = [0_u8; 512];
         // SAFETY: both buffers are valid for the lengths given, and the context is alive.
         let size = unsafe {
@@ -105,7 +85,7 @@ impl Disassembler {
     }
 }
 
-impl Drop for Disassembler {
+impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: the context came from this library and is not used again.
         unsafe { (self.llvm.dispose)(self.context) }

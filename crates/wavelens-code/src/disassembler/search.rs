@@ -1,33 +1,39 @@
-//! Finds an LLVM library. It never looks in an input folder or the current one.
+//! Finds a library to disassemble with. It never looks in an input folder or the current one.
 
 use std::cmp::Reverse;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use super::Llvm;
+use wavelens_core::Gpu;
+
+use super::Backend;
+
+const LLVM: &str = "libLLVM[.-]*";
+const COMGR: &str = "libamd_comgr.so*";
 
 struct Candidate {
     path: PathBuf,
-    loaded: OnceLock<Result<Llvm, &'static str>>,
+    loaded: OnceLock<Result<Backend, &'static str>>,
 }
 
-/// Locked while loading, since LLVM's target registry is not made for concurrent writes.
-static CANDIDATES: LazyLock<Mutex<Vec<Candidate>>> = LazyLock::new(|| {
-    let candidate = |path| Candidate { path, loaded: OnceLock::new() };
-    Mutex::new(paths().into_iter().map(candidate).collect())
+static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
+    paths().into_iter().map(|path| Candidate { path, loaded: OnceLock::new() }).collect()
 });
 
-/// The first library of major version `needed` or later, or else what was found in its place.
-pub(super) fn at_least(needed: u32) -> Result<Llvm, String> {
-    let mut rejected = Vec::new();
-    for Candidate { path, loaded } in &*CANDIDATES.lock().unwrap_or_else(PoisonError::into_inner) {
-        let too_old = |major| format!("is LLVM {major}");
-        let reason = match major_in_name(path).filter(|&major| major < needed) {
-            Some(major) => too_old(major),
-            None => match loaded.get_or_init(|| Llvm::load(path)) {
-                Ok(llvm) if llvm.major >= needed => return Ok(*llvm),
-                Ok(llvm) => too_old(llvm.major),
+/// LLVM's target registry is not made for concurrent writes.
+static LOADING: Mutex<()> = Mutex::new(());
+
+/// The first library that knows `gpu`, or else what was found in its place.
+pub(super) fn covering(gpu: &Gpu) -> Result<(&'static Path, &'static Backend), String> {
+    let (mut rejected, _loading) =
+        (Vec::new(), LOADING.lock().unwrap_or_else(PoisonError::into_inner));
+    for Candidate { path, loaded } in CANDIDATES.iter() {
+        let reason = match major_in_name(path).filter(|&major| major < gpu.min_llvm) {
+            Some(major) => format!("is LLVM {major}"),
+            None => match loaded.get_or_init(|| Backend::load(path)) {
+                Ok(backend) if backend.covers(gpu) => return Ok((path, backend)),
+                Ok(backend) => format!("is {}", backend.name()),
                 Err(reason) => (*reason).to_owned(),
             },
         };
@@ -36,7 +42,8 @@ pub(super) fn at_least(needed: u32) -> Result<Llvm, String> {
     Err(if rejected.is_empty() { "none was found".into() } else { rejected.join(" and ") })
 }
 
-/// `WAVELENS_LLVM` alone if it is set; else ROCm's, the system's and rustup's, each newest first.
+/// `WAVELENS_LLVM` alone if it is set; else the LLVM of ROCm, the system and rustup, each
+/// newest first, and last the comgr of ROCm and the system.
 fn paths() -> Vec<PathBuf> {
     if let Some(chosen) = env::var_os("WAVELENS_LLVM").filter(|path| !path.is_empty()) {
         return vec![chosen.into()];
@@ -44,20 +51,22 @@ fn paths() -> Vec<PathBuf> {
     let from_env = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let rocm = from_env("ROCM_PATH").unwrap_or_else(|| "/opt/rocm".into());
     let rustup = from_env("RUSTUP_HOME").or_else(|| Some(from_env("HOME")?.join(".rustup")));
+    let system = ["lib/*-linux-gnu", "lib64", "lib", "lib/llvm*/lib", "local/lib"];
     let mut places = vec![
-        (rocm, &["lib/llvm/lib", "llvm/lib"][..]),
-        ("/usr".into(), &["lib/*-linux-gnu", "lib64", "lib", "lib/llvm*/lib", "local/lib"]),
-        ("/opt/homebrew/opt".into(), &["llvm*/lib"]),
+        (rocm.clone(), &["lib/llvm/lib", "llvm/lib"][..], LLVM),
+        ("/usr".into(), &system, LLVM),
+        ("/opt/homebrew/opt".into(), &["llvm*/lib"], LLVM),
     ];
-    places.extend(rustup.map(|home| (home, &["toolchains/*/lib"][..])));
-    places.iter().flat_map(|(root, folders)| libraries_in(root, folders)).collect()
+    places.extend(rustup.map(|home| (home, &["toolchains/*/lib"][..], LLVM)));
+    places.extend([(rocm, &["lib"][..], COMGR), ("/usr".into(), &system, COMGR)]);
+    places.iter().flat_map(|(root, folders, name)| libraries_in(root, folders, name)).collect()
 }
 
-fn libraries_in(root: &Path, folders: &[&str]) -> Vec<PathBuf> {
+fn libraries_in(root: &Path, folders: &[&str], name: &str) -> Vec<PathBuf> {
     // rustup keeps a one-line linker script beside the library, under a library's name.
     const SMALLEST_LIBRARY: u64 = 1 << 20;
     let root = glob::Pattern::escape(&root.to_string_lossy());
-    let pattern = |folder| format!("{root}/{folder}/libLLVM[.-]*");
+    let pattern = |folder| format!("{root}/{folder}/{name}");
     let matches = folders.iter().filter_map(|folder| glob::glob(&pattern(folder)).ok()).flatten();
     let mut found: Vec<PathBuf> =
         matches.filter_map(|path| path.ok()?.canonicalize().ok()).collect();

@@ -1,0 +1,25 @@
+//! `wavelens --version`
+
+use std::io::{self, Write};
+
+use wavelens_output::page::{Markup, Page};
+
+/// With `is_verbose`, also the disassemblers on this machine.
+pub fn write(out: &mut dyn Write, is_verbose: bool) -> io::Result<()> {
+    let mut page = Page::new(Markup::Text);
+    page.heading(concat!("wavelens ", env!("CARGO_PKG_VERSION")));
+    if is_verbose {
+        let (found, uncovered) = wavelens_code::find_disassemblers();
+        for library in found {
+            page.heading(&format!("Disassembler: {}", library.name));
+            page.field("file", &library.path.to_string_lossy());
+            page.field("for", &library.gpus.join(" "));
+        }
+        if !uncovered.is_empty() {
+            page.heading("No disassembler");
+            page.field("for", &uncovered.join(" "));
+            page.field("install", "a newer LLVM, ROCm or Rust toolchain, or set WAVELENS_LLVM");
+        }
+    }
+    page.write(out)
+}
