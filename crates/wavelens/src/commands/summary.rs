@@ -6,6 +6,7 @@ use wavelens_insight::Options;
 use wavelens_output::page::Markup;
 use wavelens_output::summary::{self, Length};
 
+use super::format::{PageFormat, PageFormatFlags};
 use super::study::Selection;
 use crate::console::Console;
 
@@ -25,20 +26,8 @@ pub struct Args {
     #[arg(long)]
     all: bool,
 
-    /// How to print the results
-    #[arg(long, default_value = "text", default_value_if("json", "true", "json"))]
-    format: Format,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
+    #[command(flatten)]
+    output: PageFormatFlags,
 }
 
 impl Args {
@@ -46,10 +35,10 @@ impl Args {
         let study = self.selection.read(&self.paths, Options::default(), console)?;
         let length = if self.all { Length::Everything } else { Length::OneScreen };
         let page = |markup| summary::page(&study, &self.paths, length, markup);
-        match self.format {
-            Format::Text => page(Markup::Text).write(console.out())?,
-            Format::Markdown => page(Markup::Markdown).write(console.out())?,
-            Format::Json => {
+        match self.output.format {
+            PageFormat::Text => page(Markup::Text).write(console.out())?,
+            PageFormat::Markdown => page(Markup::Markdown).write(console.out())?,
+            PageFormat::Json => {
                 summary::write_json(console.out(), &study)?;
                 // The page shows these itself; in JSON a person would miss them.
                 console.notes(&study.notes);
