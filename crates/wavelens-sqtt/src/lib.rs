@@ -50,4 +50,5 @@ pub use records::{
 };
 pub use sink::{Collected, Settled, Sink};
 pub use totals::{EngineTotals, FunctionTotals, KernelTotals, LineTotals, Tally, Totals};
+pub use viewer::{is_source_file, source_snapshots};
 pub use waves::LoadMap;

@@ -118,6 +118,7 @@ impl Trace {
             frames: frames.spans.len(),
             window: frames.window_length(),
             frame_lengths: frames.percentiles(),
+            each_frame: frames.spans.iter().map(|span| span.length()).collect(),
             slowest_frames,
             threads: host.threads,
             top_slices_ms_per_frame: host.top_slices,

@@ -96,7 +96,7 @@ impl Dispatch {
 
     /// The copies of source files in its viewer folder: each original path, and the copy.
     pub fn source_snapshots(&self) -> Vec<(String, PathBuf)> {
-        self.folder.as_ref().map(Folder::snapshots).unwrap_or_default()
+        self.folder.iter().flat_map(|folder| crate::source_snapshots(folder.path())).collect()
     }
 
     /// Streams the records of `engine`, one of its own, into `sink`.

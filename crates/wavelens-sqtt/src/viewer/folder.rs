@@ -233,29 +233,24 @@ impl Folder {
     pub fn kernels(&self) -> &Kernels {
         &self.kernels
     }
+}
 
-    /// Each original path of a source file, with its copy.
-    pub fn snapshots(&self) -> Vec<(String, PathBuf)> {
-        let mut found = Vec::new();
-        let tree: Value = read_json(&self.path.join(SNAPSHOTS)).unwrap_or_default();
-        let mut pending = vec![(PathBuf::new(), &tree)];
-        while let Some((original, node)) = pending.pop() {
-            pending.extend(
-                node.as_object()
-                    .into_iter()
-                    .flatten()
-                    .map(|(part, node)| (original.join(part), node)),
-            );
-            // A link could lead to any file of the person who opens someone else's capture.
-            let copy = node
-                .as_str()
-                .and_then(|name| member(&self.path, name))
-                .filter(|copy| !copy.is_symlink());
-            found.extend(copy.map(|copy| (original.to_string_lossy().into_owned(), copy)));
-        }
-        found.sort();
-        found
+/// The source files that a viewer folder has copies of: each original path, and the copy.
+pub fn source_snapshots(folder: &Path) -> Vec<(String, PathBuf)> {
+    let mut found = Vec::new();
+    let tree: Value = read_json(&folder.join(SNAPSHOTS)).unwrap_or_default();
+    let mut pending = vec![(PathBuf::new(), &tree)];
+    while let Some((original, node)) = pending.pop() {
+        pending.extend(
+            node.as_object().into_iter().flatten().map(|(part, node)| (original.join(part), node)),
+        );
+        // A link could lead to any file of the person who opens someone else's capture.
+        let copy =
+            node.as_str().and_then(|name| member(folder, name)).filter(|copy| !copy.is_symlink());
+        found.extend(copy.map(|copy| (original.to_string_lossy().into_owned(), copy)));
     }
+    found.sort();
+    found
 }
 
 /// The file `name` of `folder`, if it is there. A name that leads out of the folder is not.

@@ -11,6 +11,8 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::folder::Folder;
+pub use self::folder::source_snapshots;
+pub use self::write::is_source_file;
 use crate::Error;
 
 /// The file that lists the others, and makes a folder a viewer folder.

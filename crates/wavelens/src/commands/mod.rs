@@ -10,6 +10,7 @@ mod format;
 mod hotspots;
 mod isa;
 mod markers;
+mod report;
 mod samples;
 mod shell;
 mod specs;
@@ -24,6 +25,7 @@ pub enum Command {
     Summary(summary::Args),
     Hotspots(hotspots::Args),
     Diff(diff::Args),
+    Report(report::Args),
     Att(att::Args),
     Markers(markers::Args),
     /// Turn hardware counters (rocprof-compute, rocprofv3 --pmc) into metrics and a roofline
@@ -49,6 +51,7 @@ impl Command {
             Self::Counters(flags) => counters::run(&flags, console),
             Self::Digest(args) => digest::run(args, console),
             Self::Markers(args) => args.run(console),
+            Self::Report(args) => args.run(console),
             Self::Samples(args) => args.run(console),
             Self::Isa(args) => args.run(console),
             Self::Export(args) => args.run(console),

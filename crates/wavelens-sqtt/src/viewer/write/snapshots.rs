@@ -24,9 +24,14 @@ const DEEPEST_PATH: usize = 100;
 fn local_source(original: &str, dispatch: &Dispatch) -> Option<PathBuf> {
     // Links are resolved first, so that none can disguise a file.
     let path = dispatch.engines[0].path.parent()?.join(original).canonicalize().ok()?;
-    let is_source = SOURCE_EXTENSIONS.contains(&&*path.extension()?.to_str()?.to_ascii_lowercase());
-    let file = path.metadata().ok()?;
-    (is_source && file.is_file() && file.len() <= LARGEST_SOURCE_BYTES).then_some(path)
+    is_source_file(&path).then_some(path)
+}
+
+/// Whether `path` is a file of source code, by its extension and size.
+pub fn is_source_file(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    SOURCE_EXTENSIONS.contains(&&*extension)
+        && path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_SOURCE_BYTES)
 }
 
 /// Copies the files that the listing names, and returns those that came from outside the capture.

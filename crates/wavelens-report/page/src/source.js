@@ -1,0 +1,110 @@
+// One source file at a time, with the cost of each line and of all that was inlined into it.
+
+import { fill, h } from "page/dom.js";
+import { fileName, largest, share, short, sum } from "page/format.js";
+import { costsOf } from "page/listing.js";
+import { report } from "page/model.js";
+import { Rows } from "page/rows.js";
+import { chooser, heat } from "page/widgets.js";
+
+/** @import { Frame, Listing } from "page/model.js" */
+
+/** By file and by line in it, the instructions that have it in their stacks. @param {Listing} listing */
+function instructionsBySource({ lines }) {
+  /** @type {Map<number, Map<number, number[]>>} */
+  const files = new Map();
+  lines.forEach(({ stack }, at) => {
+    for (const [file, row] of stack) {
+      const rows = files.get(file) ?? new Map();
+      const instructions = rows.get(row) ?? [];
+      if (instructions.at(-1) !== at) instructions.push(at);
+      files.set(file, rows.set(row, instructions));
+    }
+  });
+  return files;
+}
+
+export class SourcePane {
+  file = -1;
+  /** The numbers of the lines on show: all of them, or without the text those that have code. @type {number[]} */
+  numbers = [];
+  /** @type {string[]} */
+  text = [];
+  /** @type {Map<number, number>} */
+  costs = new Map();
+  peak = 0;
+
+  /** @param {Listing} listing @param {(file: number, row: number) => void} pick */
+  constructor(listing, pick) {
+    this.listing = listing;
+    this.index = instructionsBySource(listing);
+    const choices = costsOf(listing);
+    this.cost = choices[0];
+    const totals = [...this.index].map(([file, rows]) => ({ file, cost: this.total([...new Set([...rows.values()].flat())]) }));
+    this.files = totals.sort((a, b) => b.cost - a.cost).map(({ file }) => file);
+    const labels = totals.map(({ file, cost }) => `${fileName(report.files[file].path)} · ${share(cost, listing.whole)}`);
+    this.picker = chooser("Source file", labels, 0, (at) => pick(this.files[at], this.open(this.files[at])));
+    const measure = chooser("Cost", choices.map((cost) => cost.title), 0, (at) => {
+      this.cost = choices[at];
+      this.open(this.file);
+      this.rows.draw();
+    });
+    this.rows = new Rows("Source", { row: (at) => this.row(this.numbers[at]), pick: (at) => pick(this.file, this.numbers[at]) });
+    this.caption = h("div", "caption");
+    this.element = h("section", "pane source", h("div", "toolbar", this.picker, measure), this.caption, this.rows.element);
+  }
+
+  /** @param {number[]} instructions */
+  total(instructions) {
+    return sum(instructions.map((at) => this.cost.of(this.listing.lines[at]) ?? 0));
+  }
+
+  /** @param {number} file @param {number} row */
+  instructionsAt(file, row) {
+    return this.index.get(file)?.get(row) ?? [];
+  }
+
+  /** Returns the file's costliest line. @param {number} file */
+  open(file) {
+    const [{ path, text }, rows] = [report.files[file], [...(this.index.get(file) ?? [])]];
+    this.file = file;
+    this.text = text?.replace(/\r?\n$/, "").split(/\r?\n/) ?? [];
+    this.numbers = text === null ? rows.map(([row]) => row).sort((a, b) => a - b) : this.text.map((_, at) => at + 1);
+    this.costs = new Map(rows.map(([row, instructions]) => [row, this.total(instructions)]));
+    this.peak = largest([...this.costs.values()]);
+    this.picker.selectedIndex = this.files.indexOf(file);
+    fill(this.caption, text === null ? "Text not embedded (--source-root); each line's costliest instruction:" : path).title = path;
+    return [...this.costs].find(([, cost]) => cost === this.peak)?.[0] ?? 0;
+  }
+
+  /** @param {number[]} instructions */
+  costliest(instructions) {
+    const { lines } = this.listing;
+    return instructions.reduce((best, at) => (lines[at].cost > (lines[best]?.cost ?? -1) ? at : best), -1);
+  }
+
+  /** @param {number} row */
+  row(row) {
+    const [cost, instructions] = [this.costs.get(row), this.instructionsAt(this.file, row)];
+    const text = this.text[row - 1] ?? this.listing.lines[this.costliest(instructions)]?.text;
+    return h("div", cost === undefined ? "row unrun" : "row",
+      cost ? heat(short(Math.max(1, Math.round(cost))), cost / this.peak, this.cost.colour) : h("span", "heat zero", cost === 0 && "0"),
+      h("span", "address", String(row)), h("span", "text", text));
+  }
+
+  /**
+   * The frame to show: the innermost in the open file, else the innermost that has text and a line.
+   * @param {Frame[]} stack
+   */
+  frameOf(stack) {
+    const real = stack.filter(([, row]) => row > 0);
+    return real.find(([file]) => file === this.file) ?? real.find(([file]) => report.files[file].text !== null) ?? real.at(-1);
+  }
+
+  /** @param {number | undefined} file @param {number | undefined} row */
+  select(file, row) {
+    const known = file !== undefined && this.index.has(file) ? file : this.file < 0 ? this.files[0] : this.file;
+    if (known !== this.file) this.open(known);
+    this.rows.update(this.numbers.length, this.numbers.indexOf(row ?? -1));
+  }
+}

@@ -1,0 +1,142 @@
+//! A kernel's instructions and loops.
+
+use serde::Serialize;
+use wavelens_core::Cycles;
+use wavelens_insight::{Basis, Kind, Line, Loop, MemoryLatency, Profile};
+
+use crate::sources::Files;
+
+#[derive(Serialize)]
+pub struct Listing<'a> {
+    basis: Basis,
+    whole: f64,
+    lines: Vec<Row<'a>>,
+    /// Each function with the index of its first line.
+    functions: Vec<(usize, &'a str)>,
+    loops: Vec<Bracket>,
+    main_loop: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    /// In hexadecimal, because JavaScript's numbers have only 53 bits.
+    address: Option<String>,
+    text: &'a str,
+    kind: Kind,
+    /// The file's index, the line and the function of each frame, innermost first.
+    stack: Vec<(usize, u32, Option<&'a str>)>,
+    cost: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    traced: Option<Traced<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sampled: Option<Sampled<'a>>,
+}
+
+#[derive(Serialize)]
+struct Traced<'a> {
+    hits: u64,
+    latency: Cycles,
+    stall: Cycles,
+    idle: Cycles,
+    hidden: Option<f64>,
+    blamed: f64,
+    /// Each memory instruction with the exposed cycles and the mean lead that are due to it.
+    waited_for: Vec<(usize, f64, f64)>,
+    held_by: &'a [(Option<usize>, f64)],
+    memory_latency: Option<MemoryLatency>,
+}
+
+#[derive(Serialize)]
+struct Sampled<'a> {
+    stalled: Option<u64>,
+    reasons: Vec<(&'a str, u64)>,
+}
+
+#[derive(Serialize)]
+struct Bracket {
+    first: usize,
+    last: usize,
+    depth: u32,
+    iterations: Option<u64>,
+    cycles_p50: Option<u64>,
+    cycles_p90: Option<u64>,
+    time: f64,
+    cost: f64,
+    matrix_pct: Option<f64>,
+}
+
+/// Shares of cycles have endless digits, which do not compress.
+fn hundredths(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0
+}
+
+impl<'a> Row<'a> {
+    fn of(line: &'a Line, files: &mut Files) -> Self {
+        let (traced, totals, sampled) = (&line.traced, line.traced.totals, &line.sampled);
+        let waited_for = traced.waited_for.iter().map(|blame| {
+            (
+                blame.line,
+                hundredths(blame.exposed_cycles),
+                (blame.lead_cycles / blame.waits).round(),
+            )
+        });
+        let frames = line.source.frames().iter();
+        Self {
+            address: line.pc.map(|pc| format!("{:x}", pc.address)),
+            text: &line.text,
+            kind: line.kind,
+            stack: frames.map(|it| (files.number(it), it.line, it.function.as_deref())).collect(),
+            cost: hundredths(line.cost),
+            traced: (totals.hits > 0).then(|| Traced {
+                hits: totals.hits,
+                latency: totals.latency,
+                stall: totals.stall,
+                idle: totals.idle,
+                hidden: traced.hidden_cycles.map(hundredths),
+                blamed: hundredths(traced.blamed_cycles),
+                waited_for: waited_for.collect(),
+                held_by: &traced.held_by,
+                memory_latency: traced.memory_latency,
+            }),
+            sampled: (sampled.samples > 0).then(|| Sampled {
+                stalled: sampled.stalled(),
+                reasons: sampled.ranked_stalls().iter().map(|it| (it.0.label(), it.1)).collect(),
+            }),
+        }
+    }
+}
+
+impl Bracket {
+    fn of(found: &Loop) -> Self {
+        let (first, last) = found.bounds();
+        Self {
+            first,
+            last,
+            depth: found.depth,
+            iterations: found.iterations,
+            cycles_p50: found.pass_cycles.percentile(50),
+            cycles_p90: found.pass_cycles.percentile(90),
+            time: found.time,
+            cost: found.cost,
+            matrix_pct: found.matrix_pct,
+        }
+    }
+}
+
+impl<'a> Listing<'a> {
+    pub fn of(profile: &'a Profile, files: &mut Files) -> Self {
+        let mut functions: Vec<_> =
+            profile.lines.iter().map(|it| &*it.function).enumerate().collect();
+        functions.dedup_by_key(|(_, name)| *name);
+        let main_loop = profile.main_loop();
+        Self {
+            basis: profile.basis,
+            whole: profile.whole,
+            lines: profile.lines.iter().map(|line| Row::of(line, files)).collect(),
+            functions,
+            loops: profile.loops.iter().map(Bracket::of).collect(),
+            main_loop: main_loop
+                .and_then(|main| profile.loops.iter().position(|it| std::ptr::eq(it, main))),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The waves of the page's timeline, with occupancy, counters and markers.
+
+mod choice;
+mod recorder;
+mod series;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::Serialize;
+use wavelens_core::{Note, Pc, counted};
+use wavelens_insight::{Error, Study, TracedDispatch};
+use wavelens_sqtt::KernelName;
+use wavelens_sqtt::markers::{Filter, Markers, Point, Scope};
+
+use self::choice::Choice;
+use self::recorder::{Recorder, WaveEntry};
+use self::series::Series;
+use crate::html;
+use crate::kernels::KernelEntry;
+
+/// One shader engine in one dispatch.
+#[derive(Serialize)]
+pub struct Engine {
+    title: String,
+    /// The kernels of its dispatch, as indices into the page's.
+    kernels: Vec<usize>,
+    /// The waves that it traced, in the page or not.
+    traced_waves: u64,
+    waves: Vec<WaveEntry>,
+    /// For each line that the waves refer to, its kernel and its index in that kernel's listing.
+    lines: Vec<Option<(usize, usize)>>,
+    series: Vec<Series>,
+    #[serde(skip)]
+    pub packed: String,
+    #[serde(skip)]
+    dispatch: usize,
+    #[serde(skip)]
+    has_shader_data: bool,
+}
+
+/// The marked scopes of one kernel in one dispatch.
+#[derive(Serialize)]
+pub struct Marked {
+    title: String,
+    kernel: Option<usize>,
+    waves: u64,
+    scopes: Vec<Scope>,
+    points: Vec<Point>,
+}
+
+fn kernel_named(study: &Study, name: &KernelName) -> Option<usize> {
+    let by_symbol =
+        study.kernels.iter().position(|it| it.symbol.is_some() && it.symbol == name.symbol);
+    let demangled = name.demangled();
+    by_symbol.or_else(|| study.kernels.iter().position(|kernel| kernel.name == demangled))
+}
+
+/// Where each instruction is listed. A function that kernels share goes to the longest of them.
+fn places(
+    study: &Study,
+    entries: &[KernelEntry<'_>],
+    kernels: &[usize],
+) -> HashMap<Pc, (usize, usize)> {
+    let mut places = HashMap::default();
+    for &kernel in kernels.iter().rev().filter(|kernel| entries[**kernel].listing.is_some()) {
+        let lines = study.kernels[kernel].profile().into_iter().flat_map(|profile| &profile.lines);
+        places.extend(lines.enumerate().filter_map(|(at, line)| Some((line.pc?, (kernel, at)))));
+    }
+    places
+}
+
+fn record(study: &Study, entries: &[KernelEntry<'_>], choice: &Choice) -> Result<Engine, Error> {
+    let TracedDispatch { dispatch, totals, kernels } = &study.dispatches[choice.dispatch];
+    let file = &dispatch.engines[choice.engine];
+    let mut recorder = Recorder::new(choice.window);
+    dispatch.replay(file, &mut recorder, &|_| ())?;
+    let kernels: Vec<_> =
+        kernels.iter().filter_map(|(name, _)| kernel_named(study, name)).collect();
+    let places = places(study, entries, &kernels);
+    Ok(Engine {
+        title: format!("{}, engine {}", dispatch.title(), file.number),
+        kernels,
+        traced_waves: totals.engines[choice.engine].waves,
+        lines: recorder.lines.iter().map(|pc| places.get(pc).copied()).collect(),
+        series: recorder.series(dispatch.counter_names()),
+        packed: html::pack(&recorder.columns.concat()),
+        dispatch: choice.dispatch,
+        has_shader_data: recorder.has_shader_data,
+        waves: recorder.waves,
+    })
+}
+
+/// Replays as many engines as `instructions` allow.
+pub fn engines(
+    study: &Study,
+    entries: &[KernelEntry<'_>],
+    instructions: u64,
+    contents: &mut Vec<String>,
+) -> Result<Vec<Engine>, Error> {
+    let choices = choice::choose(&study.dispatches, instructions);
+    let engines: Vec<_> = choices.par_iter().map(|choice| record(study, entries, choice)).collect();
+    let engines = engines.into_iter().collect::<Result<Vec<_>, _>>()?;
+    contents.extend(summary(study, &engines));
+    Ok(engines)
+}
+
+fn summary(study: &Study, engines: &[Engine]) -> Option<String> {
+    let traced: u64 = study.dispatches.iter().map(|it| it.totals.sum(|engine| engine.waves)).sum();
+    let all_engines: usize = study.dispatches.iter().map(|it| it.dispatch.engines.len()).sum();
+    let waves = || engines.iter().flat_map(|engine| &engine.waves);
+    let (kept, cut) = (waves().count() as u64, waves().filter(|wave| wave.is_cut).count());
+    let (all_waves, shown) = (counted(traced, "traced wave"), engines.len());
+    let cut_short = if cut > 0 { format!(", {cut} of them cut short") } else { String::new() };
+    let is_all = kept == traced && cut == 0;
+    let remedy =
+        " Totals and findings cover them all; --dispatch and --wave-instructions show others.";
+    (shown > 0).then(|| {
+        format!(
+            "Wave timeline: {kept} of {all_waves}{cut_short}, from {shown} of {}.{}",
+            counted(all_engines, "engine trace"),
+            if is_all { "" } else { remedy }
+        )
+    })
+}
+
+/// Sums the markers of the dispatches in which one of `engines` met any.
+pub fn markers(
+    study: &Study,
+    engines: &[Engine],
+    notes: &mut Vec<Note>,
+) -> Result<Vec<Marked>, Error> {
+    let mut marked: Vec<_> =
+        engines.iter().filter(|it| it.has_shader_data).map(|it| it.dispatch).collect();
+    marked.dedup();
+    let mut all = Vec::new();
+    for dispatch in marked.into_iter().map(|at| &study.dispatches[at].dispatch) {
+        let mut profile = Markers::read(dispatch, &|_| ())?.profile(&Filter::default())?;
+        profile.kernels.retain(|kernel| !kernel.scopes.is_empty());
+        profile.notes.retain(|note| !profile.kernels.is_empty() && !notes.contains(note));
+        notes.extend(profile.notes);
+        all.extend(profile.kernels.into_iter().map(|it| Marked {
+            title: dispatch.title(),
+            kernel: kernel_named(study, &it.kernel.id),
+            waves: it.waves,
+            scopes: it.scopes,
+            points: it.points,
+        }));
+    }
+    Ok(all)
+}

@@ -1,0 +1,143 @@
+//! The sink that keeps what the page shows of one engine.
+
+use foldhash::HashSet;
+use serde::Serialize;
+use wavelens_core::{Cycles, Pc, counted};
+use wavelens_sqtt::{
+    Error, Instruction, LineId, Occupancy, Program, Record, Settled, Sink, Slot, Wave,
+};
+
+use super::choice::{WAVE_WEIGHT, Window};
+use super::series::{Bins, Series};
+
+const COUNTERS_IN_A_BANK: usize = 4;
+
+#[derive(Serialize)]
+pub struct WaveEntry {
+    /// The compute unit, the SIMD and the wave slot.
+    slot: [u8; 3],
+    begin: Cycles,
+    end: Cycles,
+    /// How many of its instructions are in the page.
+    instructions: usize,
+    pub is_cut: bool,
+}
+
+pub struct Recorder {
+    window: Window,
+    pub waves: Vec<WaveEntry>,
+    /// The instructions of all waves, as zigzag LEB128 numbers that `wave-data.js` reads: the gap
+    /// after the one before, the stall, the rest of the duration, the category, the step in lines.
+    pub columns: [Vec<u8>; 5],
+    pub lines: Vec<Pc>,
+    pub has_shader_data: bool,
+    occupied: HashSet<Slot>,
+    compute_units: HashSet<u8>,
+    /// Waves that retired without having been seen to launch.
+    earlier_waves: u32,
+    occupancy: Bins,
+    counters: [Bins; 2 * COUNTERS_IN_A_BANK],
+}
+
+fn push_number(column: &mut Vec<u8>, number: i64) {
+    let mut rest = (number << 1 ^ number >> 63) as u64;
+    while rest >= 0x80 {
+        column.push(rest as u8 | 0x80);
+        rest >>= 7;
+    }
+    column.push(rest as u8);
+}
+
+impl Recorder {
+    pub fn new(window: Window) -> Self {
+        let (waves, columns, lines, occupied, compute_units, occupancy, counters) =
+            Default::default();
+        Self {
+            window,
+            waves,
+            columns,
+            lines,
+            has_shader_data: false,
+            occupied,
+            compute_units,
+            earlier_waves: 0,
+            occupancy,
+            counters,
+        }
+    }
+
+    fn keep(&mut self, begin: Cycles, instructions: &[Instruction]) {
+        let (mut time, mut line) = (begin.0, 0);
+        for it in instructions {
+            let own_line = if it.line == LineId::UNKNOWN { -1 } else { it.line.index() as i64 };
+            let (stall, duration) = (i64::from(it.stall_cycles), i64::from(it.duration_cycles));
+            let numbers =
+                [it.time.0 - time, stall, duration - stall, it.category as i64, own_line - line];
+            self.columns.iter_mut().zip(numbers).for_each(|(column, it)| push_number(column, it));
+            (time, line) = (it.end().0, own_line);
+        }
+    }
+
+    fn count(&mut self, Occupancy { time, slot, is_launch, .. }: Occupancy) {
+        self.compute_units.insert(slot.cu);
+        if !is_launch {
+            self.earlier_waves += u32::from(!self.occupied.remove(&slot));
+            self.occupancy.add(time, -1.0);
+        } else if self.occupied.insert(slot) {
+            self.occupancy.add(time, 1.0);
+        }
+    }
+
+    /// Occupancy, then the counters that were sampled.
+    pub fn series(&self, counter_names: &[String]) -> Vec<Series> {
+        let name = format!("Waves on {}", counted(self.compute_units.len(), "CU"));
+        let occupancy = self.occupancy.levels(name, self.earlier_waves.into());
+        let counters = self.counters.iter().enumerate().filter_map(|(at, bins)| {
+            let unnamed =
+                || (counter_names.is_empty() && !bins.is_zero()).then(|| format!("Counter {at}"));
+            bins.means(counter_names.get(at).cloned().or_else(unnamed)?)
+        });
+        occupancy.into_iter().chain(counters).collect()
+    }
+}
+
+impl Sink for Recorder {
+    fn wave(&mut self, wave: &Wave, program: &Program<'_>, _: Settled) -> Result<(), Error> {
+        let (window, length) = (&mut self.window, wave.instructions.len() as u64);
+        if length == 0 || window.room == 0 {
+            return Ok(());
+        }
+        // The wave in which the window starts belongs to it, so that it is never empty.
+        if let Some(rest) = window.skip.checked_sub(length + WAVE_WEIGHT) {
+            window.skip = rest;
+            return Ok(());
+        }
+        let kept = length.min(window.longest_wave);
+        (window.skip, window.room) = (0, window.room.saturating_sub(kept + WAVE_WEIGHT));
+        self.lines.extend(program.lines_from(self.lines.len()).map(|line| line.pc));
+        self.keep(wave.begin, &wave.instructions[..kept as usize]);
+        self.waves.push(WaveEntry {
+            slot: [wave.slot.cu, wave.slot.simd, wave.slot.index],
+            begin: wave.begin,
+            end: wave.end,
+            instructions: kept as usize,
+            is_cut: kept < length,
+        });
+        Ok(())
+    }
+
+    fn record(&mut self, record: Record) -> Result<(), Error> {
+        match record {
+            Record::Occupancy(occupancy) => self.count(occupancy),
+            Record::Counters(sample) => {
+                let bank =
+                    self.counters.iter_mut().skip(usize::from(sample.bank) * COUNTERS_IN_A_BANK);
+                bank.zip(sample.values)
+                    .for_each(|(bins, value)| bins.add(sample.time, value.into()));
+            }
+            Record::ShaderData(_) => self.has_shader_data = true,
+            _ => {}
+        }
+        Ok(())
+    }
+}
