@@ -33,12 +33,18 @@ impl Database {
     /// that has one is therefore read from a temporary copy.
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let mut head = Vec::new();
-        File::open(path).at(path)?.take(MAGIC.len() as u64).read_to_end(&mut head).at(path)?;
-        if head != MAGIC {
+        File::open(path).at(path)?.take(MAGIC.len() as u64 + 2).read_to_end(&mut head).at(path)?;
+        if !head.starts_with(MAGIC) {
             return Err(io::Error::other("not an SQLite database")).at(path);
         }
         let real = fs::canonicalize(path).at(path)?;
         let private_copy = copy_if_journaled(&real).at(path)?;
+        // SQLite would read the missing end of a page as zeros. A journal has whole pages anew.
+        if private_copy.is_none()
+            && !fs::metadata(&real).at(path)?.len().is_multiple_of(page_bytes(&head))
+        {
+            return Err(io::Error::other("the database is cut short within a page")).at(path);
+        }
         let connection = match &private_copy {
             Some(folder) => Connection::open(folder.path().join("copy")),
             None => open_immutable(&real),
@@ -91,6 +97,15 @@ impl Database {
         };
         let cause = io::Error::other(format!("cannot read the database: {cause}"));
         FileError { path: self.path.clone(), cause }
+    }
+}
+
+/// The page size that follows the magic in `head`, where 1 stands for 64 KiB.
+fn page_bytes(head: &[u8]) -> u64 {
+    match head[MAGIC.len()..] {
+        [0, 1] => 1 << 16,
+        [high, low] => u16::from_be_bytes([high, low]).into(),
+        _ => u64::MAX,
     }
 }
 
@@ -166,6 +181,9 @@ mod tests {
                        SELECT x FROM r";
         Connection::open(&path).unwrap().execute_batch(endless).unwrap();
         assert!(values(&path, "v").unwrap_err().to_string().contains("a.db: cannot read"));
+        let whole = fs::read(&path).unwrap();
+        fs::write(&path, &whole[..whole.len() - 9]).unwrap();
+        assert!(values(&path, "v").unwrap_err().to_string().contains("a.db: the database is cut"));
         fs::write(&path, "text").unwrap();
         let error = values(&path, "v").unwrap_err().to_string();
         assert!(error.ends_with("a.db: not an SQLite database"));

@@ -29,7 +29,7 @@ pub(crate) fn read_sysinfo(path: &Path) -> Result<System, CsvError> {
     let mut file = CsvFile::open(path, &["gpu_arch", "cu_per_gpu", "workload_name", "command"])?;
     let columns = named_columns(&file);
     let mut system = System::default();
-    let Some(row) = file.next_row()? else { return Ok(system) };
+    let row = file.require_row()?;
     for (column, name) in columns {
         match row.number(column) {
             Ok(None) => {}
@@ -88,7 +88,7 @@ pub(crate) fn read_measured_peaks(path: &Path, notes: &mut Vec<Note>) -> Vec<(St
         let mut file = CsvFile::open(path, &["device", "HBMBw"])?;
         let columns = named_columns(&file);
         let mut peaks = Vec::new();
-        let Some(row) = file.next_row()? else { return Ok(peaks) };
+        let row = file.require_row()?;
         let is_peak =
             |name: &str| ["bw", "ops"].iter().any(|kind| name.to_ascii_lowercase().contains(kind));
         for (column, name) in columns.into_iter().filter(|(_, name)| is_peak(name)) {

@@ -98,6 +98,12 @@ impl CsvFile {
         Ok(Some(Row { file: self }))
     }
 
+    /// The next row, of a file that makes no sense without one.
+    pub fn require_row(&mut self) -> Result<Row<'_>, CsvError> {
+        let missing = self.error("no row follows the header; the file is cut short".into());
+        self.next_row()?.ok_or(missing)
+    }
+
     pub(super) fn error(&self, cause: String) -> CsvError {
         CsvError { path: self.path.clone(), line: Some(self.record.lines), cause }
     }

@@ -30,6 +30,14 @@ fn gzipped(text: &str) -> Vec<u8> {
 const CLEAN: &str = "Kernel_Name,Value\n\"f(a, b)\",1234.5\ng,\n";
 
 #[test]
+fn a_file_that_ends_in_its_header_lacks_a_required_row() {
+    let saved = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&saved, "Kernel_Name,Val").unwrap();
+    let error = CsvFile::open(saved.path(), &["Kernel_Name"]).unwrap().require_row().err().unwrap();
+    assert!(error.to_string().contains("cut short"), "{error}");
+}
+
+#[test]
 fn files_as_people_save_them_read_like_the_clean_one() {
     let expected = Ok(vec![("f(a, b)".into(), Some(1234.5)), ("g".into(), None)]);
     let utf16 = "\u{feff}Kernel_Name\tValue\nf(a, b)\t1234.5\ng\t\n".encode_utf16();
