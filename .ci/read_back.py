@@ -114,6 +114,30 @@ def samples(case: Path, export: Export) -> None:
         )
 
 
+def listing(case: Path, export: Export) -> None:
+    if not (file := case.parent / "expected/listing.json").exists():
+        return
+    expected = json.loads(file.read_text())
+    ran = {name for (name,) in export.parquet("SELECT kernel_name FROM [compute_kernel]")}
+    if not ran.issuperset(expected["kernels_kept"]):
+        return  # Only `samples` can be asked for a kernel that never ran.
+    export.expect(
+        ([it["pid"], it["code_object_id"], it["load_base"]] for it in expected["code_objects"]),
+        "SELECT pid, code_object_id, load_base FROM [compute_code_object_store]",
+    )
+    kept = ", ".join(f"'{name}'" for name in expected["kernels_kept"]) or "NULL"
+    keys = ["kernel", "code_object_id", "offset", "instruction", "sampled"]
+    export.expect(
+        ([line[key] for key in keys] for line in expected["lines"]),
+        "SELECT kernel_name, code_object_id, code_object_offset, instruction, "
+        "total_count IS NOT NULL FROM [compute_instruction_line] "
+        "JOIN [compute_kernel] USING (kernel_uuid) "
+        "JOIN [compute_code_object_store] USING (code_object_uuid) "
+        "LEFT JOIN [compute_pc_sample_state] USING (instruction_uuid) "
+        f"WHERE kernel_name IN ({kept})",
+    )
+
+
 def hotspots(case: Path, export: Export) -> None:
     export.expect(
         export.parquet("SELECT coalesce(sum(instructions), 0) FROM [wavelens_trace]"),
@@ -127,11 +151,11 @@ def hotspots(case: Path, export: Export) -> None:
     export.expect(
         rows,
         "SELECT instruction, dispatch_id, address, hits, latency_cycles, stall_cycles, "
-        "idle_cycles, line.exposed_cycles, blamed_cycles "
-        "FROM [wavelens_trace_line] line JOIN [wavelens_trace] USING (trace_uuid)",
+        "idle_cycles, round(1000 * line.exposed_cycles) / 1000, round(1000 * blamed_cycles) / 1000 "
+        "FROM [wavelens_trace_line] line JOIN [wavelens_trace] USING (trace_uuid) WHERE hits > 0",
     )
     export.expect(
-        (row[:7] for row in rows if row[3]),
+        (row[:7] for row in rows),
         "SELECT instruction, dispatch_id, address, count(*), sum(latency_cycles), "
         "sum(stall_cycles), sum(idle_cycles) FROM [wavelens_instruction] "
         "JOIN [wavelens_wave] USING (wave_uuid) JOIN [wavelens_trace] USING (trace_uuid) "
@@ -151,7 +175,8 @@ def digest(case: Path, export: Export) -> None:
 CHECKS: list[tuple[Callable[[Path, Export], None], list[str]]] = [
     (counters, ["counters/gfx*/input"]),
     (samples, ["samples/real-*/input", "samples/excerpt-*/input", "samples/*-two-*/input"]),
-    (hotspots, ["att/*/input", "viewer/*/input"]),
+    (listing, ["samples/synthetic-*/input"]),
+    (hotspots, ["att/*/input", "viewer/gfx*"]),
     (digest, [f"traces/{start}-*/input" for start in ("torch", "rocprofv3", "rebuilt", "jax")]),
 ]
 

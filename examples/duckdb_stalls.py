@@ -5,8 +5,9 @@ import sys
 import duckdb
 
 instructions = duckdb.read_parquet(f"{sys.argv[1]}/*/wavelens_instruction.parquet")
-duckdb.sql("""
+top = duckdb.sql("""
     SELECT kernel_name, address, instruction, count(*) AS hits,
         sum(stall_cycles) AS stalled, quantile_disc(stall_cycles, 0.99) AS p99
     FROM instructions GROUP BY ALL ORDER BY stalled DESC LIMIT 10
-""").show()
+""")
+print(top)

@@ -8,7 +8,7 @@ use wavelens_core::Note;
 use wavelens_inputs::AtPath;
 
 use crate::staging::Staging;
-use crate::store::csv::VIEWS;
+use crate::store::csv::{SIGNATURE, VIEWS};
 use crate::store::parquet::{self, Files};
 use crate::store::sqlite::{self, Database};
 use crate::table::{Store, Table, Tables};
@@ -94,9 +94,12 @@ impl Destination {
                 Err(Error::Occupied { path: folder.clone() })
             }
             Self::Parquet(..) => check_tables(&path),
-            Self::Csv(_) => VIEWS
-                .iter()
-                .try_for_each(|view| check_file(&path.join(view.file_name()), |it| view.is_in(it))),
+            Self::Csv(_) => {
+                let is_signed = SIGNATURE.is_in(&path.join(SIGNATURE.file));
+                VIEWS.iter().try_for_each(|view| {
+                    check_file(&path.join(view.file), |it| is_signed && view.is_in(it))
+                })
+            }
         }
     }
 
@@ -130,10 +133,10 @@ impl Destination {
                 let staged = |name: &str| staging.content().join(name);
                 let (database, written) = self.build_database(&staged(STAGED_DATABASE), fill)?;
                 for view in &VIEWS {
-                    view.write(&database.0, &staged(&view.file_name())).at(&path)?;
+                    view.write(&database.0, &staged(view.file)).at(&path)?;
                 }
-                for name in VIEWS.iter().map(|view| view.file_name()) {
-                    fs::rename(staged(&name), target.join(name)).at(&path)?;
+                for name in VIEWS.iter().map(|view| view.file) {
+                    fs::rename(staged(name), target.join(name)).at(&path)?;
                 }
                 Ok(written)
             }

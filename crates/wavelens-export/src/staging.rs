@@ -17,7 +17,7 @@ const OLD: &str = "old";
 pub(crate) struct Staging {
     folder: PathBuf,
     target: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Staging {
@@ -32,7 +32,7 @@ impl Staging {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::Busy { path: target.to_owned() });
         }
-        let staging = Self { folder, target: target.to_owned(), _lock: lock };
+        let staging = Self { folder, target: target.to_owned(), lock: Some(lock) };
         staging.clear().and_then(|()| fs::create_dir(staging.content())).at(target)?;
         Ok(staging)
     }
@@ -67,7 +67,10 @@ impl Drop for Staging {
     fn drop(&mut self) {
         // What cannot be removed now is removed by the next export.
         let unlock = |()| fs::remove_file(self.folder.join(LOCK));
-        let _ = self.clear().and_then(unlock).and_then(|()| fs::remove_dir(&self.folder));
+        let cleared = self.clear().and_then(unlock);
+        // NFS keeps a removed file in its folder for as long as it is open.
+        self.lock = None;
+        let _ = cleared.and_then(|()| fs::remove_dir(&self.folder));
     }
 }
 

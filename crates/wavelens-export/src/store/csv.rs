@@ -9,37 +9,46 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use wavelens_core::spreadsheet_text;
 
-/// One of rocprof-compute's views.
+/// One file of the folder.
 pub(crate) struct View {
-    name: &'static str,
+    pub file: &'static str,
+    source: &'static str,
     order: &'static str,
     /// How its header begins.
     start: &'static str,
 }
 
-pub(crate) const VIEWS: [View; 3] = [
+/// rocprof-compute's files have the same names and headers as ours. Only this one tells them apart.
+pub(crate) const SIGNATURE: View = View {
+    file: "wavelens_metadata.csv",
+    source: "wavelens_metadata",
+    order: "format_version",
+    start: "format_version,wavelens_version",
+};
+
+pub(crate) const VIEWS: [View; 4] = [
+    SIGNATURE,
     View {
-        name: "kernel",
+        file: "kernel.csv",
+        source: "compute_kernel_view",
         order: "kernel_uuid",
         start: "kernel_uuid,workload_id,workload_name,kernel_name,dispatch_count,",
     },
     View {
-        name: "kernel_metric",
+        file: "kernel_metric.csv",
+        source: "compute_kernel_metric_view",
         order: "value_uuid",
         start: "workload_id,workload_name,kernel_uuid,kernel_name,metric_uuid,",
     },
     View {
-        name: "workload_metric",
+        file: "workload_metric.csv",
+        source: "compute_workload_metric_view",
         order: "value_uuid",
         start: "workload_id,workload_name,metric_uuid,metric_name,",
     },
 ];
 
 impl View {
-    pub fn file_name(&self) -> String {
-        format!("{}.csv", self.name)
-    }
-
     /// Whether the file at `path` holds this view.
     pub fn is_in(&self, path: &Path) -> bool {
         let mut head = vec![0; self.start.len()];
@@ -48,7 +57,7 @@ impl View {
     }
 
     pub fn write(&self, database: &Connection, path: &Path) -> io::Result<()> {
-        let query = format!("SELECT * FROM compute_{}_view ORDER BY {}", self.name, self.order);
+        let query = format!("SELECT * FROM {} ORDER BY {}", self.source, self.order);
         let mut statement = database.prepare(&query).map_err(io::Error::other)?;
         let (mut out, columns) = (csv::Writer::from_path(path)?, statement.column_count());
         out.write_record(statement.column_names())?;

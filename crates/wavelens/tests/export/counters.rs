@@ -78,12 +78,19 @@ fn csv_has_a_file_for_each_view_in_which_names_stay_text() {
     }
     assert_eq!(
         folder.names_in("out"),
-        ["kernel.csv", "kernel_metric.csv", "notes.txt", "workload_metric.csv"]
+        [
+            "kernel.csv",
+            "kernel_metric.csv",
+            "notes.txt",
+            "wavelens_metadata.csv",
+            "workload_metric.csv"
+        ]
     );
     let kernels = String::from_utf8(folder.read("out/kernel.csv")).unwrap();
     assert_eq!(kernels.lines().nth(2), Some("2,1,app,'=fill'; --,1,1000,1000,1000,1000,1000"));
 
-    folder.add("out/kernel.csv", "mine too");
+    // Without that file, the others might be rocprof-compute's.
+    std::fs::remove_file(folder.at("out/wavelens_metadata.csv")).unwrap();
     let message = folder.error("counters app --output-format csv --output-name out");
     assert!(message.contains("kernel.csv: exists and is not an earlier export"), "{message}");
 }

@@ -27,7 +27,7 @@ pub enum Destination {
     Stdout,
     /// The report, in NAME.txt
     Txt,
-    /// Every metric for each kernel, as three CSV files in the folder NAME
+    /// Every metric for each kernel, as CSV files in the folder NAME
     Csv,
     /// The same as the database NAME.db, which AMD's Optiq opens
     Db,
