@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = text.parse::<wavelens_counters::CustomMetric>());
+libfuzzer_sys::fuzz_target!(|text: &str| drop(text.parse::<wavelens_counters::CustomMetric>()));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|section: &str| _ = wavelens_code::NameTable::parse(section));
+libfuzzer_sys::fuzz_target!(|section: &str| drop(wavelens_code::NameTable::parse(section)));
