@@ -10,7 +10,10 @@ export default [
     rules: {
       eqeqeq: ["error", "always", { null: "ignore" }],
       "prefer-const": ["error", { destructuring: "all" }],
-      "no-restricted-properties": ["error", ...MARKUP.map((property) => ({ property, message: "Names must stay text." }))],
+      "no-restricted-properties": [
+        "error",
+        ...MARKUP.map((property) => ({ property, message: "Names must stay text." })),
+      ],
     },
   },
   { files: ["tests/**"], languageOptions: { globals: globals.node } },

@@ -6,16 +6,26 @@ import { ListingPane } from "page/listing.js";
 import { report } from "page/model.js";
 import { remember } from "page/place.js";
 import { SourcePane } from "page/source.js";
-import { emptyView } from "page/widgets.js";
+import { otherKernels } from "page/widgets.js";
 
 /** @import { Place, View } from "page/place.js" */
 
-/** @param {number} kernel @returns {View} */
+/**
+ * @param {number} kernel
+ * @returns {View}
+ */
 export function codeView(kernel) {
   const { listing } = report.kernels[kernel];
-  if (!listing) return emptyView("This kernel has no listing here. That takes a thread trace with its code, or PC samples.");
+  if (!listing)
+    return otherKernels(
+      "This kernel has no listing in the page.",
+      "code",
+      (at) => report.kernels[at].listing,
+    );
 
-  const instructions = new ListingPane(listing, (line) => move({ line, file: undefined, row: undefined }));
+  const instructions = new ListingPane(listing, (line) =>
+    move({ line, file: undefined, row: undefined }),
+  );
   const source = listing.lines.some((line) => line.stack.length > 0)
     ? new SourcePane(listing, (file, row) => move({ line: undefined, file, row }))
     : undefined;
@@ -40,5 +50,8 @@ export function codeView(kernel) {
     if (document.activeElement === document.body) instructions.rows.element.focus();
   };
 
-  return { element: h("div", "code-view", h("div", "side", source?.element, facts), instructions.element), show };
+  return {
+    element: h("div", "code-view", h("div", "side", source?.element, facts), instructions.element),
+    show,
+  };
 }

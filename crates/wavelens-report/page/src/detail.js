@@ -21,19 +21,38 @@ export function lineLabel({ text, stack, address }) {
   return where ? `${where} · ${text}` : text;
 }
 
-/** @param {string} title @param {Child[]} entries */
+/**
+ * @param {string} title
+ * @param {Child[]} entries
+ */
 function group(title, entries) {
   const rows = entries.map((entry) => h("div", "entry-row", entry));
   const rest = rows.splice(MOST_ENTRIES);
-  return rows.length > 0 && h("div", "group", h("h3", "", title), rows,
-    rest.length > 0 && h("details", "", h("summary", "", `${rest.length} more`), rest));
+  return (
+    rows.length > 0 &&
+    h(
+      "div",
+      "group",
+      h("h3", "", title),
+      rows,
+      rest.length > 0 && h("details", "", h("summary", "", `${rest.length} more`), rest),
+    )
+  );
 }
 
-/** @param {Line} line @param {number} whole */
+/**
+ * @param {Line} line
+ * @param {number} whole
+ */
 function figures({ traced, sampled, cost }, whole) {
-  if (sampled) return facts([["Samples", number(cost), share(cost, whole)], sampled.stalled !== null && ["Stalled", number(sampled.stalled)]]);
-  if (!traced) return hint("It was never seen to run.");
-  const each = (/** @type {number} */ cycles) => `${number(Math.round((10 * cycles) / traced.hits) / 10)} a hit`;
+  if (sampled)
+    return facts([
+      ["Samples", number(cost), share(cost, whole)],
+      sampled.stalled !== null && ["Stalled", number(sampled.stalled)],
+    ]);
+  if (!traced) return hint("The capture has no record of it running.");
+  const each = (/** @type {number} */ cycles) =>
+    `${number(Math.round((10 * cycles) / traced.hits) / 10)} a hit`;
   const memory = traced.memory_latency;
   return facts([
     ["Exposed", number(cost), `${share(cost, whole)} of all`],
@@ -44,17 +63,28 @@ function figures({ traced, sampled, cost }, whole) {
   ]);
 }
 
-/** @param {Loop} loop @param {number} whole */
+/**
+ * @param {Loop} loop
+ * @param {number} whole
+ */
 function loopWords(loop, whole) {
   return [
     `${share(loop.time, whole)} of the time`,
     loop.iterations !== null && counted(loop.iterations, "pass"),
-    loop.cycles_p50 !== null && `${number(loop.cycles_p50)} cycles each (p90 ${number(loop.cycles_p90)})`,
+    loop.cycles_p50 !== null &&
+      `${number(loop.cycles_p50)} cycles each (p90 ${number(loop.cycles_p90)})`,
     loop.matrix_pct && `matrix pipe ${percent(loop.matrix_pct)}`,
-  ].filter(Boolean).join(", ");
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
-/** @param {Listing} listing @param {number} kernel @param {number} at @param {string} view Where its links stay. */
+/**
+ * @param {Listing} listing
+ * @param {number} kernel
+ * @param {number} at
+ * @param {string} view Where its links stay.
+ */
 export function detail({ lines, loops, whole }, kernel, at, view) {
   const line = lines[at];
   if (!line) return [hint("Select an instruction.")];
@@ -63,24 +93,72 @@ export function detail({ lines, loops, whole }, kernel, at, view) {
     h("a", { class: "code", href: link({ view, kernel, line: other }) }, clipped(label));
   const cycles = (/** @type {number} */ value) => h("span", "hint", `${number(value)} cycles`);
   const waits = lines.flatMap((wait, index) =>
-    (wait.traced?.waited_for ?? []).filter(([load]) => load === at).map(([, exposed]) => ({ index, exposed })));
-  const otherView = view === "waves"
-    ? h("a", { href: link({ view: "code", kernel, line: at }) }, "Show in code")
-    : traced && h("a", { href: link({ view: "waves", kernel, line: at }) }, "Show in waves");
+    (wait.traced?.waited_for ?? [])
+      .filter(([load]) => load === at)
+      .map(([, exposed]) => ({ index, exposed })),
+  );
+  const otherView =
+    view === "waves"
+      ? h("a", { href: link({ view: "code", kernel, line: at }) }, "Show in code")
+      : traced && h("a", { href: link({ view: "waves", kernel, line: at }) }, "Show in waves");
   return [
     h("h2", "", h("span", "code", line.text), otherView),
     figures(line, whole),
-    group("Waits for", (traced?.waited_for ?? []).map(([load, exposed, lead]) =>
-      [to(load), h("span", "hint", `${number(exposed)} exposed, issued ${number(lead)} ahead`)])),
-    group("Holds up", waits.sort((a, b) => b.exposed - a.exposed).map(({ index, exposed }) => [to(index), cycles(exposed)])),
-    group("The last wave to arrive was held by", (traced?.held_by ?? []).map(([other, held]) =>
-      [other === null ? "A wave that was not traced" : to(other), cycles(held)])),
-    group("Stall reasons", (sampled?.reasons ?? []).map(([reason, count]) =>
-      h("div", "bar-row", clipped(capitalised(reason)), meter(count / line.cost, "stall"), share(count, line.cost)))),
-    group("Source, innermost first", line.stack.map((frame) => [
-      h("a", { class: "code", href: link({ view: "code", kernel, line: at, file: frame[0], row: frame[1] }) }, frameLabel(frame)),
-      frame[2] && clipped(frame[2])])),
-    group("In loops", loops.filter((loop) => loop.first <= at && at <= loop.last).reverse().map((loop) =>
-      [to(loop.first, `Depth ${loop.depth}`), h("span", "", loopWords(loop, whole))])),
+    group(
+      "Waits for",
+      (traced?.waited_for ?? []).map(([load, exposed, lead]) => [
+        to(load),
+        h("span", "hint", `${number(exposed)} exposed, issued ${number(lead)} ahead`),
+      ]),
+    ),
+    group(
+      "Holds up",
+      waits
+        .sort((a, b) => b.exposed - a.exposed)
+        .map(({ index, exposed }) => [to(index), cycles(exposed)]),
+    ),
+    group(
+      "The last wave to arrive was held by",
+      (traced?.held_by ?? []).map(([other, held]) => [
+        other === null ? "A wave that was not traced" : to(other),
+        cycles(held),
+      ]),
+    ),
+    group(
+      "Stall reasons",
+      (sampled?.reasons ?? []).map(([reason, count]) =>
+        h(
+          "div",
+          "bar-row",
+          clipped(capitalised(reason)),
+          meter(count / line.cost, "stall"),
+          share(count, line.cost),
+        ),
+      ),
+    ),
+    group(
+      "Source, innermost first",
+      line.stack.map((frame) => [
+        h(
+          "a",
+          {
+            class: "code",
+            href: link({ view: "code", kernel, line: at, file: frame[0], row: frame[1] }),
+          },
+          frameLabel(frame),
+        ),
+        frame[2] && clipped(frame[2]),
+      ]),
+    ),
+    group(
+      "In loops",
+      loops
+        .filter((loop) => loop.first <= at && at <= loop.last)
+        .reverse()
+        .map((loop) => [
+          to(loop.first, `Depth ${loop.depth}`),
+          h("span", "", loopWords(loop, whole)),
+        ]),
+    ),
   ];
 }

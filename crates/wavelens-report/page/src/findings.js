@@ -24,10 +24,17 @@ const METRIC_OF_RULE = new Map([
 
 /** @param {string} verdict */
 export function verdictBadge(verdict) {
-  return h("span", { class: "badge", "data-verdict": verdict }, verdict === "unknown" ? "no verdict" : verdict);
+  return h(
+    "span",
+    { class: "badge", "data-verdict": verdict },
+    verdict === "unknown" ? "no verdict" : verdict,
+  );
 }
 
-/** @param {Finding} finding @param {number} kernel */
+/**
+ * @param {Finding} finding
+ * @param {number} kernel
+ */
 function placeLink(finding, kernel) {
   const to = (/** @type {import("page/place.js").Place} */ place, /** @type {string} */ label) =>
     h("a", { class: "place", href: link({ ...place, kernel }) }, label);
@@ -41,7 +48,9 @@ function placeLink(finding, kernel) {
     const { metrics } = report.workloads[counters.workload];
     const key = METRIC_OF_RULE.get(finding.rule) ?? (inputs.includes("code") ? "launch.vgprs" : "");
     const metric = metrics.findIndex((it) => key && it.key?.startsWith(key));
-    return metric < 0 ? to({ view: "counters" }, "Counters") : to({ view: "counters", metric }, metrics[metric].name);
+    return metric < 0
+      ? to({ view: "counters" }, "Counters")
+      : to({ view: "counters", metric }, metrics[metric].name);
   }
   if (trace) return to({ view: "waves" }, "Waves and occupancy");
   return listing && to({ view: "code" }, "Listing");
@@ -49,33 +58,73 @@ function placeLink(finding, kernel) {
 
 /** @param {Finding["evidence"][number]} evidence */
 function measurement({ what, value, unit, threshold, input }) {
-  const figure = (/** @type {number} */ it) => `${number(it)}${unit.startsWith("%") ? "" : " "}${unit}`.trim();
+  const figure = (/** @type {number} */ it) =>
+    `${number(it)}${unit.startsWith("%") ? "" : " "}${unit}`.trim();
   const limit = threshold === null ? "" : `, threshold ${figure(threshold)}`;
   return h("li", "", `${capitalised(what)}: ${figure(value)} (${input}${limit})`);
 }
 
-/** @param {Finding} finding @param {number} kernel */
+/**
+ * @param {Finding} finding
+ * @param {number} kernel
+ */
 function findingItem(finding, kernel) {
   const gain = finding.max_speedup;
-  return h("li", "finding",
-    h("div", "gain", gain === null ? h("small", "", "gain not estimated") : [h("small", "", "at most"), `${gain.toFixed(2)}×`]),
-    h("div", "",
+  return h(
+    "li",
+    "finding",
+    h(
+      "div",
+      "gain",
+      gain === null
+        ? h("small", "", "gain not estimated")
+        : [h("small", "", "at most"), `${gain.toFixed(2)}×`],
+    ),
+    h(
+      "div",
+      "",
       h("h3", "", h("span", "", finding.rule), placeLink(finding, kernel)),
       h("p", "", capitalised(finding.message)),
       h("p", "advice", capitalised(finding.advice)),
-      h("details", "", h("summary", "", "Evidence"),
-        h("ul", "", finding.evidence.map(measurement), finding.method && h("li", "", `Bound on the gain: ${finding.method}`)))));
+      h(
+        "details",
+        "",
+        h("summary", "", "Evidence"),
+        h(
+          "ul",
+          "",
+          finding.evidence.map(measurement),
+          finding.method && h("li", "", `Bound on the gain: ${finding.method}`),
+        ),
+      ),
+    ),
+  );
 }
 
-/** @param {Assessment} assessment @param {number} kernel */
+/**
+ * @param {Assessment} assessment
+ * @param {number} kernel
+ */
 export function findingList({ findings }, kernel) {
-  return h("ol", "findings", findings.map((finding) => findingItem(finding, kernel)));
+  return h(
+    "ol",
+    "findings",
+    findings.map((finding) => findingItem(finding, kernel)),
+  );
 }
 
 /** The rules that lacked their input, by what they need. @param {Assessment} assessment */
 export function notEvaluated({ not_evaluated: rules, verdict }) {
   const needs = [...new Set(rules.map((rule) => rule.needs))];
-  const names = (/** @type {string} */ need) => rules.filter((it) => it.needs === need).map((it) => it.rule);
-  return rules.length > 0 && h("details", { open: verdict === "unknown" }, h("summary", "", `${counted(rules.length, "rule")} lacked input`),
-    needs.map((need) => hint(h("b", "", names(need).join(", ")), `: needs ${need}`)));
+  const names = (/** @type {string} */ need) =>
+    rules.filter((it) => it.needs === need).map((it) => it.rule);
+  return (
+    rules.length > 0 &&
+    h(
+      "details",
+      { open: verdict === "unknown" },
+      h("summary", "", `${counted(rules.length, "rule")} lacked input`),
+      needs.map((need) => h("div", "need", `With ${need}`, hint(names(need).join(", ")))),
+    )
+  );
 }

@@ -5,7 +5,7 @@ import { fill, h } from "page/dom.js";
 import { counted, number, plainName, share, sum } from "page/format.js";
 import { report } from "page/model.js";
 import { link } from "page/place.js";
-import { card, emptyView, hint, searchBox, table } from "page/widgets.js";
+import { card, hint, otherKernels, searchBox, table } from "page/widgets.js";
 
 /** @import { Line, Listing, Marked, Scope } from "page/model.js" */
 /** @typedef {{name: string, value: number, children: Flame[], calls?: number, href?: string}} Flame */
@@ -13,26 +13,48 @@ import { card, emptyView, hint, searchBox, table } from "page/widgets.js";
 const LEVEL_HEIGHT = 24;
 const NARROWEST = 0.001;
 
-const hasStacks = (/** @type {?Listing} */ listing) => listing?.lines.some((line) => line.cost > 0 && line.stack.length > 0);
+const hasStacks = (/** @type {?Listing} */ listing) =>
+  listing?.lines.some((line) => line.cost > 0 && line.stack.length > 0);
 
-export const hasFlames = () => report.markers.length > 0 || report.kernels.some((kernel) => hasStacks(kernel.listing));
+export const hasFlames = () =>
+  report.markers.length > 0 || report.kernels.some((kernel) => hasStacks(kernel.listing));
 
-/** @param {Scope} scope @returns {Flame} */
-const ofScope = ({ name, total_cycles: value, calls, children }) => ({ name, value, calls, children: children.map(ofScope) });
+/**
+ * @param {Scope} scope
+ * @returns {Flame}
+ */
+const ofScope = ({ name, total_cycles: value, calls, children }) => ({
+  name,
+  value,
+  calls,
+  children: children.map(ofScope),
+});
 
-/** The names from outermost to innermost. Without function names, call sites stand for them. @param {Line} line */
+/**
+ * The names from outermost to innermost. Without function names, call sites stand for them.
+ * @param {Line} line
+ */
 function pathOf({ stack }) {
-  const outward = stack.map((frame, at) => (frame[2] && stack[at + 1] ? frame[2] : stack[at + 1] && `inlined at ${frameLabel(stack[at + 1])}`));
+  const outward = stack.map((frame, at) =>
+    frame[2] && stack[at + 1]
+      ? frame[2]
+      : stack[at + 1] && `inlined at ${frameLabel(stack[at + 1])}`,
+  );
   return [...outward.slice(0, -1).reverse(), stack[0] ? frameLabel(stack[0]) : "no source"];
 }
 
-/** @param {Listing} listing @param {number} kernel */
+/**
+ * @param {Listing} listing
+ * @param {number} kernel
+ */
 function ofListing({ lines, functions }, kernel) {
   /** @type {Flame} */
   const root = { name: "all", value: 0, children: [] };
   /** @type {Map<Flame, Map<string, Flame>>} */
   const known = new Map();
-  const costliestFirst = [...lines.keys()].filter((at) => lines[at].cost > 0).sort((a, b) => lines[b].cost - lines[a].cost);
+  const costliestFirst = [...lines.keys()]
+    .filter((at) => lines[at].cost > 0)
+    .sort((a, b) => lines[b].cost - lines[a].cost);
   for (const line of costliestFirst) {
     const outermost = functions.findLast(([first]) => first <= line)?.[1] ?? "";
     let node = root;
@@ -40,7 +62,12 @@ function ofListing({ lines, functions }, kernel) {
     for (const name of [outermost, ...pathOf(lines[line])].filter(Boolean)) {
       const children = known.get(node) ?? new Map();
       if (!children.has(name)) {
-        node.children.push({ name, value: 0, children: [], href: link({ view: "code", kernel, line }) });
+        node.children.push({
+          name,
+          value: 0,
+          children: [],
+          href: link({ view: "code", kernel, line }),
+        });
         known.set(node, children.set(name, node.children.at(-1)));
       }
       node = children.get(name);
@@ -50,19 +77,30 @@ function ofListing({ lines, functions }, kernel) {
   return root.children.length === 1 ? root.children[0] : root;
 }
 
-/** A click on a frame zooms to it; one on a source line goes there. @param {Flame} root @param {string} unit */
+/**
+ * A click on a frame zooms to it; one on a source line goes there.
+ * @param {Flame} root
+ * @param {string} unit
+ */
 function graph(root, unit) {
   const element = h("div", "flame");
   let [query, trail] = ["", [root]];
 
-  /** @param {Flame[]} path @param {number} left @param {number} width */
+  /**
+   * @param {Flame[]} path
+   * @param {number} left
+   * @param {number} width
+   */
   function frame(path, left, width) {
     const node = path[path.length - 1];
     const title = `${node.name}\n${number(node.value)} ${unit}, ${share(node.value, root.value)}${node.calls ? `, ${counted(node.calls, "call")}` : ""}`;
     const href = node.children.length === 0 && node.href;
     const style = `left:${100 * left}%;width:${100 * width}%;top:${(path.length - 1) * LEVEL_HEIGHT}px;--share:${100 * Math.sqrt(node.value / root.value)}%`;
-    const box = h(href ? "a" : "button", { href, title, style, class: query && node.name.toLowerCase().includes(query) && "found" },
-      width > 0.02 && [`${plainName(node.name)} `, h("small", "", share(node.value, root.value))]);
+    const box = h(
+      href ? "a" : "button",
+      { href, title, style, class: query && node.name.toLowerCase().includes(query) && "found" },
+      width > 0.02 && [`${plainName(node.name)} `, h("small", "", share(node.value, root.value))],
+    );
     if (!href) box.addEventListener("click", () => draw(path)?.focus());
     return box;
   }
@@ -98,24 +136,57 @@ function graph(root, unit) {
 /** @param {Marked} marked */
 function markersCard({ title, waves, scopes, points }) {
   const children = scopes.map(ofScope);
-  return card(`Marked scopes in ${title}`,
+  return card(
+    `Marked scopes in ${title}`,
     hint(`Cycles summed over ${counted(waves, "wave")}. A click on a frame zooms to it.`),
-    graph({ name: "all scopes", value: sum(children.map((child) => child.value)), children }, "cycles"),
-    points.length > 0 && table([
-      { title: "Point marker", cell: (point) => point.name },
-      { title: "Hits", width: "120px", key: (point) => point.hits, cell: (point) => number(point.hits) },
-    ], points));
+    graph(
+      { name: "all scopes", value: sum(children.map((child) => child.value)), children },
+      "cycles",
+    ),
+    points.length > 0 &&
+      table(
+        [
+          { title: "Point marker", cell: (point) => point.name },
+          {
+            title: "Hits",
+            width: "120px",
+            key: (point) => point.hits,
+            cell: (point) => number(point.hits),
+          },
+        ],
+        points,
+      ),
+  );
 }
 
-/** @param {number} kernel @returns {import("page/place.js").View} */
+/**
+ * @param {number} kernel
+ * @returns {import("page/place.js").View}
+ */
 export function flameView(kernel) {
   const listing = report.kernels.at(kernel)?.listing ?? null;
-  const cards = report.markers.filter((marked) => (marked.kernel ?? kernel) === kernel).map(markersCard);
+  const cards = report.markers
+    .filter((marked) => (marked.kernel ?? kernel) === kernel)
+    .map(markersCard);
   if (listing && hasStacks(listing)) {
     const unit = listing.basis === "samples" ? "samples" : "exposed cycles";
-    cards.push(card("Inlined functions and their lines",
-      hint(`Shares of all ${unit}. A click on a function zooms to it, and one on a line opens its costliest instruction.`),
-      graph(ofListing(listing, kernel), unit)));
+    cards.push(
+      card(
+        "Inlined functions and their lines",
+        hint(
+          `Shares of all ${unit}. A click on a function zooms to it, and one on a line opens its costliest instruction.`,
+        ),
+        graph(ofListing(listing, kernel), unit),
+      ),
+    );
   }
-  return cards.length ? { element: h("div", "sheet stack", cards) } : emptyView("This kernel has neither markers nor line tables.");
+  return cards.length
+    ? { element: h("div", "sheet stack", cards) }
+    : otherKernels(
+        "This kernel has no markers or line tables.",
+        "flames",
+        (at) =>
+          hasStacks(report.kernels[at].listing) ||
+          report.markers.some((marked) => marked.kernel === at),
+      );
 }

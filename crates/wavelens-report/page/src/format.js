@@ -3,7 +3,10 @@
 const MISSING = "–";
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-const compact = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3, notation: "compact" });
+const compact = new Intl.NumberFormat("en-US", {
+  maximumSignificantDigits: 3,
+  notation: "compact",
+});
 
 /** @typedef {number | null | undefined} Figure */
 
@@ -16,7 +19,9 @@ export function number(value) {
 
 /** For narrow columns: `1.23M`. @param {Figure} value */
 export function short(value) {
-  return value != null && Math.abs(value) >= 1e4 ? compact.format(value).replace("B", "G") : number(value);
+  return value != null && Math.abs(value) >= 1e4
+    ? compact.format(value).replace("B", "G")
+    : number(value);
 }
 
 /** @param {Figure} value */
@@ -25,7 +30,10 @@ export function percent(value) {
   return value > 0 && value < 0.05 ? "<0.1%" : `${value.toFixed(1)}%`;
 }
 
-/** @param {number} part @param {number} all */
+/**
+ * @param {number} part
+ * @param {number} all
+ */
 export const share = (part, all) => percent((100 * part) / all);
 
 /** @param {Figure} ns */
@@ -46,7 +54,10 @@ export function bandwidth(gbPerSecond) {
   return isSmall ? `${number(gbPerSecond * 1000)} MB/s` : `${number(gbPerSecond)} GB/s`;
 }
 
-/** @param {number} count @param {string} noun */
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
 export function counted(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : /(s|ch)$/.test(noun) ? "es" : "s"}`;
 }
@@ -55,7 +66,8 @@ export function counted(count, noun) {
 export const fileName = (path) => path.replace(/^.*[/\\]/, "");
 
 /** A name from code or a path keeps its case. @param {string} text */
-export const capitalised = (text) => text.replace(/^[a-z](?=[a-z-]*([ ,:]|$))/, (first) => first.toUpperCase());
+export const capitalised = (text) =>
+  text.replace(/^[a-z](?=[a-z-]*([ ,:]|$))/, (first) => first.toUpperCase());
 
 /** A kernel's name without the words that most names share. @param {string} name */
 export function plainName(name) {

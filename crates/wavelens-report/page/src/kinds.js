@@ -13,8 +13,21 @@ export const KINDS = [
 ];
 
 /** By the trace's number for a category. */
-const OF_CATEGORY = ["wait", "scalar_memory", "scalar", "vector_memory", "vector_memory", "lds",
-  "valu", "scalar", "scalar", "wait", "wait", "wait", "vector_memory"];
+const OF_CATEGORY = [
+  "wait",
+  "scalar_memory",
+  "scalar",
+  "vector_memory",
+  "vector_memory",
+  "lds",
+  "valu",
+  "scalar",
+  "scalar",
+  "wait",
+  "wait",
+  "wait",
+  "vector_memory",
+];
 
 /** The index in `KINDS` of a listing's kind. @param {string} kind */
 export function kindIndex(kind) {

@@ -13,25 +13,61 @@ import { button, heat, searchBox } from "page/widgets.js";
 
 /** @type {Cost[]} */
 const TRACED = [
-  { title: "Exposed", colour: "exposed", of: (line) => line.traced && line.cost,
-    meaning: "cycles in which the SIMD held waves but did no work" },
-  { title: "Stall", colour: "stall", of: (line) => line.traced?.stall, meaning: "cycles for which it could not issue" },
-  { title: "Hidden", colour: "hidden", of: (line) => line.traced?.hidden, meaning: "latency and idle cycles that other work hid" },
-  { title: "Blamed", colour: "blamed", of: (line) => line.traced?.blamed, meaning: "exposed cycles of the waits that it held up" },
+  {
+    title: "Exposed",
+    colour: "exposed",
+    of: (line) => line.traced && line.cost,
+    meaning: "cycles in which the SIMD held waves but did no work",
+  },
+  {
+    title: "Stall",
+    colour: "stall",
+    of: (line) => line.traced?.stall,
+    meaning: "cycles for which it could not issue",
+  },
+  {
+    title: "Hidden",
+    colour: "hidden",
+    of: (line) => line.traced?.hidden,
+    meaning: "latency and idle cycles that other work hid",
+  },
+  {
+    title: "Blamed",
+    colour: "blamed",
+    of: (line) => line.traced?.blamed,
+    meaning: "exposed cycles of the waits that it held up",
+  },
 ];
 
 /** @type {Cost[]} */
 const SAMPLED = [
-  { title: "Samples", colour: "exposed", of: (line) => line.sampled && line.cost, meaning: "PC samples" },
-  { title: "Stalled", colour: "stall", of: (line) => line.sampled?.stalled, meaning: "samples in which the wave did not issue" },
+  {
+    title: "Samples",
+    colour: "exposed",
+    of: (line) => line.sampled && line.cost,
+    meaning: "PC samples",
+  },
+  {
+    title: "Stalled",
+    colour: "stall",
+    of: (line) => line.sampled?.stalled,
+    meaning: "samples in which the wave did not issue",
+  },
 ];
 
 /** @type {Cost} */
-const HITS = { title: "Hits", colour: "none", of: (line) => line.traced?.hits, meaning: "executions" };
+const HITS = {
+  title: "Hits",
+  colour: "none",
+  of: (line) => line.traced?.hits,
+  meaning: "executions",
+};
 
 /** The costs that `listing` has, the main one first. @param {Listing} listing */
 export function costsOf({ basis, lines }) {
-  return (basis === "samples" ? SAMPLED : TRACED).filter((cost, at) => at === 0 || lines.some(cost.of));
+  return (basis === "samples" ? SAMPLED : TRACED).filter(
+    (cost, at) => at === 0 || lines.some(cost.of),
+  );
 }
 
 export class ListingPane {
@@ -42,7 +78,10 @@ export class ListingPane {
   /** @type {Cost | undefined} */
   order;
 
-  /** @param {Listing} listing @param {(line: number) => void} pick */
+  /**
+   * @param {Listing} listing
+   * @param {(line: number) => void} pick
+   */
   constructor(listing, pick) {
     const { lines } = listing;
     this.listing = listing;
@@ -55,54 +94,111 @@ export class ListingPane {
     this.rows = new Rows("Instructions", {
       row: (row) => this.row(this.shown[row]),
       pick: (row) => pick(this.shown[row]),
-      overlay: (first, end) => !this.query && !this.order && gutter(listing, arrows, this.selected, first, end),
+      overlay: (first, end) =>
+        !this.query && !this.order && gutter(listing, arrows, this.selected, first, end),
     });
     this.status = h("span", "hint");
     this.sorters = this.columns.map((cost) =>
-      button(cost.title, () => this.arrange(this.query, this.order === cost ? undefined : cost), `Sort by ${cost.title}: ${cost.meaning}`));
+      button(
+        cost.title,
+        () => this.arrange(this.query, this.order === cost ? undefined : cost),
+        `Sort by ${cost.title}: ${cost.meaning}`,
+      ),
+    );
     this.search = searchBox("Search instructions", (query) => this.arrange(query, this.order));
-    this.search.addEventListener("keydown", (event) => event.key === "Enter" && this.rows.element.focus());
+    this.search.addEventListener(
+      "keydown",
+      (event) => event.key === "Enter" && this.rows.element.focus(),
+    );
 
     const hottest = [...lines.keys()].sort((a, b) => lines[b].cost - lines[a].cost);
-    const hop = (/** @type {number} */ step) => pick(hottest[Math.max(0, hottest.indexOf(this.selected) + step)] ?? hottest[0]);
+    const hop = (/** @type {number} */ step) =>
+      pick(hottest[Math.max(0, hottest.indexOf(this.selected) + step)] ?? hottest[0]);
     this.hottest = hottest[0];
-    this.element = h("section", { class: "pane listing", style: `--costs:${this.columns.length}` },
-      h("div", "toolbar", this.search, this.status,
+    this.element = h(
+      "section",
+      { class: "pane listing", style: `--costs:${this.columns.length}` },
+      h(
+        "div",
+        "toolbar",
+        this.search,
+        this.status,
         button("Costlier", () => hop(-1), "The next costlier instruction (H)"),
-        button("Cheaper", () => hop(1), "The next cheaper instruction (h)")),
-      h("div", "row head", h("span"), h("span", "", "Address"), h("span", "", "Instruction"), this.sorters),
-      this.rows.element);
-    this.rows.element.addEventListener("keydown", ({ key }) => key.toLowerCase() === "h" && hop(key === "h" ? 1 : -1));
+        button("Cheaper", () => hop(1), "The next cheaper instruction (h)"),
+      ),
+      h(
+        "div",
+        "row head",
+        h("span"),
+        h("span", "", "Address"),
+        h("span", "", "Instruction"),
+        this.sorters,
+      ),
+      this.rows.element,
+    );
+    this.rows.element.addEventListener(
+      "keydown",
+      ({ key }) => key.toLowerCase() === "h" && hop(key === "h" ? 1 : -1),
+    );
   }
 
   /** @param {number} at */
   row(at) {
     const line = this.listing.lines[at];
     const [mnemonic, ...operands] = line.text.split(" ");
-    const classes = ["row", !line.traced && !line.sampled && "unrun", this.related.has(at) && "related", this.functions.has(at) && "entry"];
+    const classes = [
+      "row",
+      !line.traced && !line.sampled && "unrun",
+      this.related.has(at) && "related",
+      this.functions.has(at) && "entry",
+    ];
     const costs = this.columns.map(({ of, colour }, column) => {
       const value = of(line);
-      return value ? heat(short(Math.max(1, Math.round(value))), value / this.peaks[column], colour) : h("span", "heat zero", value === 0 && "0");
+      return value
+        ? heat(short(Math.max(1, Math.round(value))), value / this.peaks[column], colour)
+        : h("span", "heat zero", value === 0 && "0");
     });
-    return h("div", classes.filter(Boolean).join(" "),
-      h("span"), h("span", "address", line.address),
-      h("span", { class: "text", title: line.text, style: `--kind:var(--${KINDS[kindIndex(line.kind)][0]})` },
-        h("b", "", mnemonic), ` ${operands.join(" ")}`, this.functions.has(at) && h("small", "", ` ‹${this.functions.get(at)}›`)),
-      costs);
+    return h(
+      "div",
+      classes.filter(Boolean).join(" "),
+      h("span"),
+      h("span", "address", line.address),
+      h(
+        "span",
+        {
+          class: "text",
+          title: line.text,
+          style: `--kind:var(--${KINDS[kindIndex(line.kind)][0]})`,
+        },
+        h("b", "", mnemonic),
+        ` ${operands.join(" ")}`,
+        this.functions.has(at) && h("small", "", ` ‹${this.functions.get(at)}›`),
+      ),
+      costs,
+    );
   }
 
-  /** @param {string} query @param {Cost | undefined} order */
+  /**
+   * @param {string} query
+   * @param {Cost | undefined} order
+   */
   arrange(query, order) {
     const { lines } = this.listing;
     [this.query, this.order] = [query, order];
-    const words = (/** @type {Line} */ line) => `0x${line.address ?? ""} ${line.text} ${line.stack.map(frameLabel).join(" ")}`;
-    this.shown = [...lines.keys()].filter((at) => !query || words(lines[at]).toLowerCase().includes(query));
+    const words = (/** @type {Line} */ line) =>
+      `0x${line.address ?? ""} ${line.text} ${line.stack.map(frameLabel).join(" ")}`;
+    this.shown = [...lines.keys()].filter(
+      (at) => !query || words(lines[at]).toLowerCase().includes(query),
+    );
     if (order) this.shown.sort((a, b) => (order.of(lines[b]) ?? 0) - (order.of(lines[a]) ?? 0));
     this.sorters.forEach((sorter, at) => (sorter.ariaPressed = String(this.columns[at] === order)));
     this.draw(query || order ? 0 : this.selected);
   }
 
-  /** @param {number} line Or -1. @param {number[]} related */
+  /**
+   * @param {number} line Or -1.
+   * @param {number[]} related
+   */
   select(line, related = []) {
     [this.selected, this.related] = [line, new Set(related)];
     if (line >= 0 && !this.shown.includes(line)) this.arrange((this.search.value = ""), this.order);

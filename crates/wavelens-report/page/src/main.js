@@ -41,8 +41,20 @@ async function show() {
   kernels.selectedIndex = kernel;
   const key = `${view} ${kernel}`;
   if (current?.key !== key) {
-    fill(tabs, TABS.map(([name, label], at) => h("a",
-      { href: link({ view: name, kernel }), title: `Key ${at + 1}`, "aria-current": name === view && "page" }, label)));
+    fill(
+      tabs,
+      TABS.map(([name, label], at) =>
+        h(
+          "a",
+          {
+            href: link({ view: name, kernel }),
+            title: `Key ${at + 1}`,
+            "aria-current": name === view && "page",
+          },
+          label,
+        ),
+      ),
+    );
     current = undefined;
     const built = await build(kernel);
     if (location.hash !== address) return;
@@ -66,7 +78,8 @@ function redraw() {
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  const isTyping =
+    event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const tab = TABS[Number(event.key) - 1];
   if (tab) go({ view: tab[0], kernel: kernels.selectedIndex, line: here().line });
@@ -77,8 +90,15 @@ function onKey(event) {
 
 document.title = `${report.title} · wavelens`;
 document.body.append(
-  h("header", "", h("strong", "brand", "wavelens"), h("h1", { title: report.title }, report.title), tabs,
-    names.length > 1 && kernels, button("◐", switchTheme, "Switch between light and dark")),
+  h(
+    "header",
+    "",
+    h("strong", "brand", "wavelens"),
+    h("h1", { title: report.title }, report.title),
+    tabs,
+    names.length > 1 && kernels,
+    button("◐", switchTheme, "Switch between light and dark"),
+  ),
   main,
 );
 addEventListener("hashchange", show);

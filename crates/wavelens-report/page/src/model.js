@@ -119,6 +119,7 @@ import { unpackJson } from "page/unpack.js";
 /**
  * @typedef {object} Engine
  * @property {string} title
+ * @property {"CU" | "WGP"} unit
  * @property {number[]} kernels
  * @property {number} traced_waves
  * @property {Wave[]} waves

@@ -23,7 +23,10 @@
 /** @returns {Place} */
 export function here() {
   const entries = [...new URLSearchParams(location.hash.slice(1))];
-  const numbers = entries.map(([name, text]) => [name, name === "view" ? text : parseInt(text, 10)]);
+  const numbers = entries.map(([name, text]) => [
+    name,
+    name === "view" ? text : parseInt(text, 10),
+  ]);
   return Object.fromEntries(numbers.filter(([, value]) => !Number.isNaN(value)));
 }
 

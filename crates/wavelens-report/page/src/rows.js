@@ -7,8 +7,14 @@ const SPARE_ROWS = 8;
 
 /** How many rows a key moves the selection. */
 const STEPS = new Map([
-  ["ArrowDown", 1], ["j", 1], ["ArrowUp", -1], ["k", -1],
-  ["PageDown", 25], ["PageUp", -25], ["End", Infinity], ["Home", -Infinity],
+  ["ArrowDown", 1],
+  ["j", 1],
+  ["ArrowUp", -1],
+  ["k", -1],
+  ["PageDown", 25],
+  ["PageUp", -25],
+  ["End", Infinity],
+  ["Home", -Infinity],
 ]);
 
 export class Rows {
@@ -27,11 +33,17 @@ export class Rows {
     this.parts = parts;
     this.id = label.toLowerCase();
     this.content = h("div", "rows-content");
-    this.element = h("div", { class: "rows", tabindex: 0, role: "listbox", "aria-label": label }, this.content);
+    this.element = h(
+      "div",
+      { class: "rows", tabindex: 0, role: "listbox", "aria-label": label },
+      this.content,
+    );
     this.element.addEventListener("scroll", () => this.draw());
     this.element.addEventListener("keydown", (event) => this.onKey(event));
     this.content.addEventListener("click", (event) => {
-      const row = Math.floor((event.clientY - this.content.getBoundingClientRect().top) / ROW_HEIGHT);
+      const row = Math.floor(
+        (event.clientY - this.content.getBoundingClientRect().top) / ROW_HEIGHT,
+      );
       // Redrawing would drop text that was just selected for copying.
       if (row < this.count && getSelection()?.isCollapsed) parts.pick(row);
     });
@@ -45,11 +57,18 @@ export class Rows {
     event.preventDefault();
     const row = Math.max(0, Math.min(this.count - 1, this.current + step));
     const top = row * ROW_HEIGHT;
-    this.element.scrollTop = Math.min(top, Math.max(this.element.scrollTop, top + ROW_HEIGHT - this.element.clientHeight));
+    this.element.scrollTop = Math.min(
+      top,
+      Math.max(this.element.scrollTop, top + ROW_HEIGHT - this.element.clientHeight),
+    );
     this.parts.pick(row);
   }
 
-  /** Draws `count` rows, and scrolls to `shown` if it is out of sight. @param {number} count @param {number} current */
+  /**
+   * Draws `count` rows, and scrolls to `shown` if it is out of sight.
+   * @param {number} count
+   * @param {number} current
+   */
   update(count, current, shown = current) {
     [this.count, this.current] = [count, current];
     this.content.style.height = `${count * ROW_HEIGHT}px`;
@@ -64,7 +83,10 @@ export class Rows {
   draw() {
     const { scrollTop, clientHeight } = this.element;
     const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const end = Math.min(this.count, Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS);
+    const end = Math.min(
+      this.count,
+      Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS,
+    );
     const rows = [];
     for (let at = first; at < end; at++) {
       const row = Object.assign(this.parts.row(at), { id: `${this.id}-${at}`, role: "option" });

@@ -9,7 +9,10 @@ import { card, clipped, emptyView, heat, hint, legend, split, table } from "page
 
 /** @import { Digest, Gpu, Rank, Run, Timed } from "page/model.js" */
 
-/** @param {Gpu} gpu @returns {[colour: string, label: string, ms: number][]} */
+/**
+ * @param {Gpu} gpu
+ * @returns {[colour: string, label: string, ms: number][]}
+ */
 const parts = (gpu) => [
   ["matrix", "Compute", gpu.compute_ms],
   ["vector_memory", "Exposed communication", gpu.exposed_comm_ms],
@@ -19,73 +22,198 @@ const parts = (gpu) => [
 
 /** @param {Gpu} gpu */
 export function timeSplit(gpu) {
-  const hidden = gpu.comm_overlap_pct == null ? "" : ` Compute hides ${percent(gpu.comm_overlap_pct)} of the communication.`;
-  return h("div", "time-split", split(parts(gpu)),
+  const hidden =
+    gpu.comm_overlap_pct == null
+      ? ""
+      : ` Compute hides ${percent(gpu.comm_overlap_pct)} of the communication.`;
+  return h(
+    "div",
+    "time-split",
+    split(parts(gpu)),
     legend(parts(gpu).map(([colour, label, ms]) => [colour, `${label} ${share(ms, gpu.span_ms)}`])),
-    hint(`Of ${millis(gpu.span_ms)}, summed over GPUs.${hidden}`));
+    hint(`Of ${millis(gpu.span_ms)}, summed over GPUs.${hidden}`),
+  );
 }
 
-/** @param {Rank[]} ranks @param {Run} run @param {Rank} current */
+/**
+ * @param {Rank[]} ranks
+ * @param {Run} run
+ * @param {Rank} current
+ */
 function ranksCard(ranks, run, current) {
   const most = largest(ranks.flatMap((it) => [it.comm_wait_ms, it.comm_caused_ms]));
   const { straggler } = run.digest;
-  return card("Ranks", straggler != null && h("p", "", `Rank ${straggler} makes the others wait longest in collectives.`), table([
-    { title: "Rank", width: "80px", cell: (it) => h("a", { href: link({ view: "run", rank: it.rank }) }, `Rank ${it.rank}`) },
-    { title: "GPU time", cell: (it) => it.gpu && split(parts(it.gpu)) },
-    { title: "Busy", width: "80px", key: (it) => it.gpu?.busy_pct, cell: (it) => percent(it.gpu?.busy_pct) },
-    { title: "Median step", width: "110px", key: (it) => it.frame_ms?.p50, cell: (it) => millis(it.frame_ms?.p50) },
-    { title: "Waited for others", width: "140px", key: (it) => it.comm_wait_ms, cell: (it) => heat(millis(it.comm_wait_ms), it.comm_wait_ms / most) },
-    { title: "Made others wait", width: "140px", key: (it) => it.comm_caused_ms, cell: (it) => heat(millis(it.comm_caused_ms), it.comm_caused_ms / most, "exposed") },
-  ], ranks, { limit: 16, isCurrent: (it) => it === current }));
+  return card(
+    "Ranks",
+    straggler != null &&
+      h("p", "", `Rank ${straggler} makes the others wait longest in collectives.`),
+    table(
+      [
+        {
+          title: "Rank",
+          width: "80px",
+          cell: (it) => h("a", { href: link({ view: "run", rank: it.rank }) }, `Rank ${it.rank}`),
+        },
+        { title: "GPU time", cell: (it) => it.gpu && split(parts(it.gpu)) },
+        {
+          title: "Busy",
+          width: "80px",
+          key: (it) => it.gpu?.busy_pct,
+          cell: (it) => percent(it.gpu?.busy_pct),
+        },
+        {
+          title: "Median step",
+          width: "110px",
+          key: (it) => it.frame_ms?.p50,
+          cell: (it) => millis(it.frame_ms?.p50),
+        },
+        {
+          title: "Waited for others",
+          width: "140px",
+          key: (it) => it.comm_wait_ms,
+          cell: (it) => heat(millis(it.comm_wait_ms), it.comm_wait_ms / most),
+        },
+        {
+          title: "Made others wait",
+          width: "140px",
+          key: (it) => it.comm_caused_ms,
+          cell: (it) => heat(millis(it.comm_caused_ms), it.comm_caused_ms / most, "exposed"),
+        },
+      ],
+      ranks,
+      { limit: 16, isCurrent: (it) => it === current },
+    ),
+  );
 }
 
-/** @param {Run["steps"][number]} steps @param {Digest} digest @param {string} suffix */
+/**
+ * @param {Run["steps"][number]} steps
+ * @param {Digest} digest
+ * @param {string} suffix
+ */
 function stepsCard({ ms, per_bar: perBar }, { frame_ms: lengths }, suffix) {
   const [width, height, peak] = [560, 100, largest(ms) || 1];
   const pitch = Math.min(70, width / ms.length);
   const bars = ms.flatMap((length, at) => {
     const [x, y] = [at * pitch, height - ((height - 16) * length) / peak];
     return [
-      svg("rect", { class: "step", x, y, width: pitch > 3 ? 0.85 * pitch : pitch, height: height - y }, svg("title", "", `Step ${at * perBar + 1}: ${millis(length)}`)),
-      pitch > 50 && svg("text", { x: x + 0.425 * pitch, y: y - 4, "text-anchor": "middle" }, millis(length))];
+      svg(
+        "rect",
+        { class: "step", x, y, width: pitch > 3 ? 0.85 * pitch : pitch, height: height - y },
+        svg("title", "", `Step ${at * perBar + 1}: ${millis(length)}`),
+      ),
+      pitch > 50 &&
+        svg("text", { x: x + 0.425 * pitch, y: y - 4, "text-anchor": "middle" }, millis(length)),
+    ];
   });
-  return lengths && card(`Steps${suffix}`,
-    svg("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "The length of each step" }, bars),
-    hint(`Median ${millis(lengths.p50)}, p90 ${millis(lengths.p90)}, longest ${millis(lengths.max)}.`,
-      perBar > 1 && ` Each bar is the longest of ${perBar} steps.`));
+  return (
+    lengths &&
+    card(
+      `Steps${suffix}`,
+      svg(
+        "svg",
+        {
+          class: "chart",
+          viewBox: `0 0 ${width} ${height}`,
+          role: "img",
+          "aria-label": "The length of each step",
+        },
+        bars,
+      ),
+      hint(
+        `Median ${millis(lengths.p50)}, p90 ${millis(lengths.p90)}, longest ${millis(lengths.max)}.`,
+        perBar > 1 && ` Each bar is the longest of ${perBar} steps.`,
+      ),
+    )
+  );
 }
 
 /**
  * A table of names with their times.
  * @template Row
- * @param {string} title @param {string} heading @param {Row[] | undefined} rows
- * @param {(row: Row) => [name: string, ms: number]} of @param {import("page/widgets.js").Column<Row>[]} more
+ * @param {string} title
+ * @param {string} heading
+ * @param {Row[] | undefined} rows
+ * @param {(row: Row) => [name: string, ms: number]} of
+ * @param {import("page/widgets.js").Column<Row>[]} more
  */
 function timesCard(title, heading, rows, of, more = []) {
   const most = largest(rows?.map((row) => of(row)[1]) ?? []);
-  return !!rows?.length && card(title, table([
-    { title: heading, cell: (row) => clipped(plainName(of(row)[0]), of(row)[0]) },
-    ...more,
-    { title: "Time", width: "100px", key: (row) => of(row)[1], cell: (row) => heat(millis(of(row)[1]), of(row)[1] / most) },
-  ], rows));
+  return (
+    !!rows?.length &&
+    card(
+      title,
+      table(
+        [
+          { title: heading, cell: (row) => clipped(plainName(of(row)[0]), of(row)[0]) },
+          ...more,
+          {
+            title: "Time",
+            width: "100px",
+            key: (row) => of(row)[1],
+            cell: (row) => heat(millis(of(row)[1]), of(row)[1] / most),
+          },
+        ],
+        rows,
+      ),
+    )
+  );
 }
 
-/** @param {Digest} digest @param {Run["steps"][number] | undefined} steps @param {string} suffix */
+/**
+ * @param {Digest} digest
+ * @param {Run["steps"][number] | undefined} steps
+ * @param {string} suffix
+ */
 function traceCards(digest, steps, suffix) {
-  const timed = (/** @type {string} */ title, /** @type {string} */ heading, /** @type {Timed[] | undefined} */ rows) =>
-    timesCard(title + suffix, heading, rows, (it) => [it.name, it.total_ms], [{ title: "Calls", width: "70px", key: (it) => it.calls, cell: (it) => number(it.calls) }]);
+  const timed = (
+    /** @type {string} */ title,
+    /** @type {string} */ heading,
+    /** @type {Timed[] | undefined} */ rows,
+  ) =>
+    timesCard(title + suffix, heading, rows, (it) => [it.name, it.total_ms], [
+      { title: "Calls", width: "70px", key: (it) => it.calls, cell: (it) => number(it.calls) },
+    ]);
   const threads = (digest.threads ?? []).toSorted((a, b) => b.busy_pct - a.busy_pct);
   return [
     steps && stepsCard(steps, digest, suffix),
-    threads.length > 0 && card(`Host threads${suffix}`, table([
-      { title: "Thread", cell: (it) => clipped(it.thread) },
-      { title: "Busy", width: "100px", key: (it) => it.busy_pct, cell: (it) => heat(percent(it.busy_pct), it.busy_pct / 100) },
-      { title: "Waiting", width: "100px", key: (it) => it.wait_pct, cell: (it) => heat(percent(it.wait_pct), it.wait_pct / 100, "stall") },
-    ], threads, { limit: 6 })),
+    threads.length > 0 &&
+      card(
+        `Host threads${suffix}`,
+        table(
+          [
+            { title: "Thread", cell: (it) => clipped(it.thread) },
+            {
+              title: "Busy",
+              width: "100px",
+              key: (it) => it.busy_pct,
+              cell: (it) => heat(percent(it.busy_pct), it.busy_pct / 100),
+            },
+            {
+              title: "Waiting",
+              width: "100px",
+              key: (it) => it.wait_pct,
+              cell: (it) => heat(percent(it.wait_pct), it.wait_pct / 100, "stall"),
+            },
+          ],
+          threads,
+          { limit: 6 },
+        ),
+      ),
     timed("GPU time by operator", "Operator", digest.gpu?.ops),
-    timesCard(`Longest idle gaps${suffix}`, "Ended by", digest.gpu?.longest_gaps, (it) => [it.before, it.ms],
-      [{ title: "At", width: "80px", key: (it) => it.at_ms, cell: (it) => millis(it.at_ms) }]),
-    timesCard(`Own host time${digest.frame_ms ? " per step" : ""}${suffix}`, "Slice", digest.top_self_ms_per_frame, (it) => [it.name, it.ms]),
+    timesCard(
+      `Longest idle gaps${suffix}`,
+      "Ended by",
+      digest.gpu?.longest_gaps,
+      (it) => [it.before, it.ms],
+      [{ title: "At", width: "80px", key: (it) => it.at_ms, cell: (it) => millis(it.at_ms) }],
+    ),
+    timesCard(
+      `Own host time${digest.frame_ms ? " per step" : ""}${suffix}`,
+      "Slice",
+      digest.top_self_ms_per_frame,
+      (it) => [it.name, it.ms],
+    ),
     timed("Copies", "Copy", digest.gpu?.copies),
   ];
 }
@@ -97,10 +225,21 @@ export function runView() {
   const element = h("div", "sheet stack");
   const { gpu, ranks } = run.digest;
   const show = (/** @type {import("page/place.js").Place} */ place) => {
-    const at = Math.max(0, ranks?.findIndex((it) => it.rank === (place.rank ?? run.digest.straggler)) ?? 0);
+    const at = Math.max(
+      0,
+      ranks?.findIndex((it) => it.rank === (place.rank ?? run.digest.straggler)) ?? 0,
+    );
     const rank = ranks?.[at];
-    fill(element, gpu && card("GPU time", timeSplit(gpu), findingList(run.assessment, 0)), rank && ranksCard(ranks, run, rank),
-      h("div", "halves", traceCards(rank ?? run.digest, run.steps[at], rank ? `, rank ${rank.rank}` : "")));
+    fill(
+      element,
+      gpu && card("GPU time", timeSplit(gpu), findingList(run.assessment, 0)),
+      rank && ranksCard(ranks, run, rank),
+      h(
+        "div",
+        "halves",
+        traceCards(rank ?? run.digest, run.steps[at], rank ? `, rank ${rank.rank}` : ""),
+      ),
+    );
   };
   return { element, show };
 }

@@ -9,7 +9,10 @@ import { chooser, heat } from "page/widgets.js";
 
 /** @import { Frame, Listing } from "page/model.js" */
 
-/** By file and by line in it, the instructions that have it in their stacks. @param {Listing} listing */
+/**
+ * By file and by line in it, the instructions that have it in their stacks.
+ * @param {Listing} listing
+ */
 function instructionsBySource({ lines }) {
   /** @type {Map<number, Map<number, number[]>>} */
   const files = new Map();
@@ -34,24 +37,48 @@ export class SourcePane {
   costs = new Map();
   peak = 0;
 
-  /** @param {Listing} listing @param {(file: number, row: number) => void} pick */
+  /**
+   * @param {Listing} listing
+   * @param {(file: number, row: number) => void} pick
+   */
   constructor(listing, pick) {
     this.listing = listing;
     this.index = instructionsBySource(listing);
     const choices = costsOf(listing);
     this.cost = choices[0];
-    const totals = [...this.index].map(([file, rows]) => ({ file, cost: this.total([...new Set([...rows.values()].flat())]) }));
+    const totals = [...this.index].map(([file, rows]) => ({
+      file,
+      cost: this.total([...new Set([...rows.values()].flat())]),
+    }));
     this.files = totals.sort((a, b) => b.cost - a.cost).map(({ file }) => file);
-    const labels = totals.map(({ file, cost }) => `${fileName(report.files[file].path)} · ${share(cost, listing.whole)}`);
-    this.picker = chooser("Source file", labels, 0, (at) => pick(this.files[at], this.open(this.files[at])));
-    const measure = chooser("Cost", choices.map((cost) => cost.title), 0, (at) => {
-      this.cost = choices[at];
-      this.open(this.file);
-      this.rows.draw();
+    const labels = totals.map(
+      ({ file, cost }) => `${fileName(report.files[file].path)} · ${share(cost, listing.whole)}`,
+    );
+    this.picker = chooser("Source file", labels, 0, (at) =>
+      pick(this.files[at], this.open(this.files[at])),
+    );
+    const measure = chooser(
+      "Cost",
+      choices.map((cost) => cost.title),
+      0,
+      (at) => {
+        this.cost = choices[at];
+        this.open(this.file);
+        this.rows.draw();
+      },
+    );
+    this.rows = new Rows("Source", {
+      row: (at) => this.row(this.numbers[at]),
+      pick: (at) => pick(this.file, this.numbers[at]),
     });
-    this.rows = new Rows("Source", { row: (at) => this.row(this.numbers[at]), pick: (at) => pick(this.file, this.numbers[at]) });
     this.caption = h("div", "caption");
-    this.element = h("section", "pane source", h("div", "toolbar", this.picker, measure), this.caption, this.rows.element);
+    this.element = h(
+      "section",
+      "pane source",
+      h("div", "toolbar", this.picker, measure),
+      this.caption,
+      this.rows.element,
+    );
   }
 
   /** @param {number[]} instructions */
@@ -59,7 +86,10 @@ export class SourcePane {
     return sum(instructions.map((at) => this.cost.of(this.listing.lines[at]) ?? 0));
   }
 
-  /** @param {number} file @param {number} row */
+  /**
+   * @param {number} file
+   * @param {number} row
+   */
   instructionsAt(file, row) {
     return this.index.get(file)?.get(row) ?? [];
   }
@@ -69,27 +99,44 @@ export class SourcePane {
     const [{ path, text }, rows] = [report.files[file], [...(this.index.get(file) ?? [])]];
     this.file = file;
     this.text = text?.replace(/\r?\n$/, "").split(/\r?\n/) ?? [];
-    this.numbers = text === null ? rows.map(([row]) => row).sort((a, b) => a - b) : this.text.map((_, at) => at + 1);
+    this.numbers =
+      text === null
+        ? rows.map(([row]) => row).sort((a, b) => a - b)
+        : this.text.map((_, at) => at + 1);
     this.costs = new Map(rows.map(([row, instructions]) => [row, this.total(instructions)]));
     this.peak = largest([...this.costs.values()]);
     this.picker.selectedIndex = this.files.indexOf(file);
-    fill(this.caption, text === null ? "Text not embedded (--source-root); each line's costliest instruction:" : path).title = path;
+    fill(
+      this.caption,
+      text === null
+        ? "Text not embedded (--source-root); each line's costliest instruction:"
+        : path,
+    ).title = path;
     return [...this.costs].find(([, cost]) => cost === this.peak)?.[0] ?? 0;
   }
 
   /** @param {number[]} instructions */
   costliest(instructions) {
     const { lines } = this.listing;
-    return instructions.reduce((best, at) => (lines[at].cost > (lines[best]?.cost ?? -1) ? at : best), -1);
+    return instructions.reduce(
+      (best, at) => (lines[at].cost > (lines[best]?.cost ?? -1) ? at : best),
+      -1,
+    );
   }
 
   /** @param {number} row */
   row(row) {
     const [cost, instructions] = [this.costs.get(row), this.instructionsAt(this.file, row)];
     const text = this.text[row - 1] ?? this.listing.lines[this.costliest(instructions)]?.text;
-    return h("div", cost === undefined ? "row unrun" : "row",
-      cost ? heat(short(Math.max(1, Math.round(cost))), cost / this.peak, this.cost.colour) : h("span", "heat zero", cost === 0 && "0"),
-      h("span", "address", String(row)), h("span", "text", text));
+    return h(
+      "div",
+      cost === undefined ? "row unrun" : "row",
+      cost
+        ? heat(short(Math.max(1, Math.round(cost))), cost / this.peak, this.cost.colour)
+        : h("span", "heat zero", cost === 0 && "0"),
+      h("span", "address", String(row)),
+      h("span", "text", text),
+    );
   }
 
   /**
@@ -98,12 +145,20 @@ export class SourcePane {
    */
   frameOf(stack) {
     const real = stack.filter(([, row]) => row > 0);
-    return real.find(([file]) => file === this.file) ?? real.find(([file]) => report.files[file].text !== null) ?? real.at(-1);
+    return (
+      real.find(([file]) => file === this.file) ??
+      real.find(([file]) => report.files[file].text !== null) ??
+      real.at(-1)
+    );
   }
 
-  /** @param {number | undefined} file @param {number | undefined} row */
+  /**
+   * @param {number | undefined} file
+   * @param {number | undefined} row
+   */
   select(file, row) {
-    const known = file !== undefined && this.index.has(file) ? file : this.file < 0 ? this.files[0] : this.file;
+    const known =
+      file !== undefined && this.index.has(file) ? file : this.file < 0 ? this.files[0] : this.file;
     if (known !== this.file) this.open(known);
     this.rows.update(this.numbers.length, this.numbers.indexOf(row ?? -1));
   }

@@ -17,11 +17,21 @@ const LANE_GAP = 3;
 
 /** By key, the factor on the span and the move in spans. */
 const MOVES = new Map([
-  ["w", [0.5, 0]], ["+", [0.5, 0]], ["=", [0.5, 0]], ["s", [2, 0]], ["-", [2, 0]],
-  ["a", [1, -0.2]], ["ArrowLeft", [1, -0.2]], ["d", [1, 0.2]], ["ArrowRight", [1, 0.2]],
+  ["w", [0.5, 0]],
+  ["+", [0.5, 0]],
+  ["=", [0.5, 0]],
+  ["s", [2, 0]],
+  ["-", [2, 0]],
+  ["a", [1, -0.2]],
+  ["ArrowLeft", [1, -0.2]],
+  ["d", [1, 0.2]],
+  ["ArrowRight", [1, 0.2]],
 ]);
 
-/** @param {WaveData} data @param {number} room The height at hand. */
+/**
+ * @param {WaveData} data
+ * @param {number} room The height at hand.
+ */
 function layout({ engine, lanes }, room) {
   /** @type {Track[]} */
   const tracks = [];
@@ -31,7 +41,7 @@ function layout({ engine, lanes }, room) {
     tracks.push({ top, height, label: series.name, series });
     top += height;
   }
-  const height = Math.max(14, Math.min(34, Math.floor((room - top - 24) / lanes.length)));
+  const height = Math.max(9, Math.min(44, Math.floor((room - top - 24) / lanes.length)));
   lanes.forEach((lane, at) => {
     top += lane.simd === lanes[at - 1]?.simd ? 0 : 5;
     tracks.push({ top, height, label: lane.label, lane });
@@ -40,9 +50,15 @@ function layout({ engine, lanes }, room) {
   return { tracks, height: top };
 }
 
-/** @param {[number, number][]} spans @returns {[number, number]} */
+/**
+ * @param {[number, number][]} spans
+ * @returns {[number, number]}
+ */
 function union(spans) {
-  return spans.reduce(([from, to], [begin, end]) => [Math.min(from, begin), Math.max(to, end)], spans[0] ?? [0, 1]);
+  return spans.reduce(
+    ([from, to], [begin, end]) => [Math.min(from, begin), Math.max(to, end)],
+    spans[0] ?? [0, 1],
+  );
 }
 
 export class Timeline {
@@ -61,8 +77,15 @@ export class Timeline {
     this.data = data;
     this.listeners = listeners;
     /** @type {[number, number][]} */
-    const lives = data.lanes.flatMap((lane) => lane.waves).map((it) => [it.begin, it.is_cut ? data.time[it.last] : it.end]);
-    this.whole = union([...lives, ...series.map((it) => /** @type {[number, number]} */ ([it.begin, it.begin + it.step * it.values.length]))]);
+    const lives = data.lanes
+      .flatMap((lane) => lane.waves)
+      .map((it) => [it.begin, it.is_cut ? data.time[it.last] : it.end]);
+    this.whole = union([
+      ...lives,
+      ...series.map(
+        (it) => /** @type {[number, number]} */ ([it.begin, it.begin + it.step * it.values.length]),
+      ),
+    ]);
     /** The cycles in which there are waves to see. */
     this.home = waves.length > 0 ? union(lives) : this.whole;
     this.from = this.home[0];
@@ -71,7 +94,13 @@ export class Timeline {
     this.canvas = h("canvas", { role: "img", "aria-label": "Waves over time" });
     this.scroller = h("div", "tracks", this.canvas);
     this.tip = h("div", { class: "tip", hidden: true });
-    this.element = h("div", { class: "timeline", tabindex: 0, "aria-label": "Wave timeline" }, this.axis, this.scroller, this.tip);
+    this.element = h(
+      "div",
+      { class: "timeline", tabindex: 0, "aria-label": "Wave timeline" },
+      this.axis,
+      this.scroller,
+      this.tip,
+    );
     this.listen();
     new ResizeObserver(() => this.redraw()).observe(this.scroller);
   }
@@ -85,7 +114,11 @@ export class Timeline {
     return this.from + ((x - LABEL_WIDTH) / this.width) * (this.to - this.from);
   }
 
-  /** Shows these cycles, as far as the trace has them. @param {number} from @param {number} to */
+  /**
+   * Shows these cycles, as far as the trace has them.
+   * @param {number} from
+   * @param {number} to
+   */
   frameCycles(from, to) {
     const [first, last] = this.whole;
     const span = Math.max(FEWEST_CYCLES, Math.min(to - from, last - first));
@@ -95,7 +128,10 @@ export class Timeline {
     this.listeners.moved();
   }
 
-  /** @param {number} factor @param {number} shift In spans. */
+  /**
+   * @param {number} factor
+   * @param {number} shift In spans.
+   */
   zoom(factor, shift = 0, pivot = (this.from + this.to) / 2) {
     const span = this.to - this.from;
     const scale = Math.max(FEWEST_CYCLES / span, factor);
@@ -107,14 +143,24 @@ export class Timeline {
     const { canvas } = this;
     /** @type {{x: number, from: number, hasMoved: boolean} | undefined} */
     let drag;
-    canvas.addEventListener("wheel", (event) => {
-      // Over the labels, the wheel scrolls the lanes.
-      if (event.offsetX < LABEL_WIDTH) return;
-      event.preventDefault();
-      const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 33;
-      const [across, down] = event.shiftKey ? [event.deltaX + event.deltaY, 0] : [event.deltaX, event.deltaY];
-      this.zoom(Math.exp((down * unit) / 300), (across * unit) / this.width, this.cycleAt(event.offsetX));
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        // Over the labels, the wheel scrolls the lanes.
+        if (event.offsetX < LABEL_WIDTH) return;
+        event.preventDefault();
+        const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 33;
+        const [across, down] = event.shiftKey
+          ? [event.deltaX + event.deltaY, 0]
+          : [event.deltaX, event.deltaY];
+        this.zoom(
+          Math.exp((down * unit) / 300),
+          (across * unit) / this.width,
+          this.cycleAt(event.offsetX),
+        );
+      },
+      { passive: false },
+    );
     canvas.addEventListener("pointerdown", (event) => {
       canvas.setPointerCapture(event.pointerId);
       drag = { x: event.clientX, from: this.from, hasMoved: false };
@@ -133,7 +179,8 @@ export class Timeline {
     canvas.addEventListener("lostpointercapture", () => (drag = undefined));
     canvas.addEventListener("pointerleave", () => (this.tip.hidden = true));
     this.element.addEventListener("keydown", (event) => {
-      const move = event.ctrlKey || event.metaKey || event.altKey ? undefined : MOVES.get(event.key);
+      const move =
+        event.ctrlKey || event.metaKey || event.altKey ? undefined : MOVES.get(event.key);
       if (move) this.zoom(move[0], move[1]);
     });
   }
@@ -141,10 +188,18 @@ export class Timeline {
   /** What the pointer is on. @param {MouseEvent} event */
   target({ offsetX, offsetY }) {
     const cycle = this.cycleAt(offsetX);
-    const track = offsetX < LABEL_WIDTH ? undefined : this.tracks.find((it) => offsetY >= it.top && offsetY < it.top + it.height);
+    const track =
+      offsetX < LABEL_WIDTH
+        ? undefined
+        : this.tracks.find((it) => offsetY >= it.top && offsetY < it.top + it.height);
     const wave = track?.lane?.waves.find((it) => it.begin <= cycle && cycle <= it.end);
     const isPastCut = wave?.is_cut && cycle > this.data.time[wave.last];
-    return { cycle, track, wave, instruction: wave && !isPastCut ? instructionAt(this.data, wave, cycle) : undefined };
+    return {
+      cycle,
+      track,
+      wave,
+      instruction: wave && !isPastCut ? instructionAt(this.data, wave, cycle) : undefined,
+    };
   }
 
   /** @param {MouseEvent} event */
@@ -152,14 +207,25 @@ export class Timeline {
     const [{ cycle, track, wave, instruction: at }, { data, tip }] = [this.target(event), this];
     const line = at === undefined ? undefined : listedLine(data, at);
     const texts = track?.series
-      ? [`${track.label}: ${number(valueAt(track.series, cycle))}`, `At cycle ${number(Math.floor(cycle))}${track === this.tracks[0] ? "" : ", for each sample and CU"}`]
+      ? [
+          `${track.label}: ${number(valueAt(track.series, cycle))}`,
+          `At cycle ${number(Math.floor(cycle))}${track === this.tracks[0] ? "" : ", for each sample and CU"}`,
+        ]
       : wave && [
-        at === undefined ? "The rest of this wave is not in the page" : line ? lineLabel(line) : KINDS[data.kind[at]][1],
-        at !== undefined && `At cycle ${number(data.time[at])}: stalled ${number(data.stall[at])}, then ran ${number(data.work[at])}`,
-        `Wave on CU ${wave.slot[0]}, ${track?.label}: ${number(wave.end - wave.begin)} cycles`,
-      ];
+          at === undefined
+            ? "The rest of this wave is not in the page"
+            : line
+              ? lineLabel(line)
+              : KINDS[data.kind[at]][1],
+          at !== undefined &&
+            `At cycle ${number(data.time[at])}: stalled ${number(data.stall[at])}, then ran ${number(data.work[at])}`,
+          `Wave on ${data.engine.unit} ${wave.slot[0]}, ${track?.label}: ${number(wave.end - wave.begin)} cycles`,
+        ];
     tip.hidden = !texts;
-    fill(tip, texts?.map((text) => text && h("div", "", text)));
+    fill(
+      tip,
+      texts?.map((text) => text && h("div", "", text)),
+    );
     tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 8))}px`;
     tip.style.top = `${event.clientY + 16}px`;
   }
@@ -169,10 +235,17 @@ export class Timeline {
     this.frame = requestAnimationFrame(() => this.element.isConnected && this.paint());
   }
 
-  /** @param {HTMLCanvasElement} canvas @param {number} height @param {Track[]} tracks */
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {number} height
+   * @param {Track[]} tracks
+   */
   paintTracks(canvas, height, tracks) {
     const { width, from, to } = this;
-    [canvas.width, canvas.height] = [(LABEL_WIDTH + width) * devicePixelRatio, height * devicePixelRatio];
+    [canvas.width, canvas.height] = [
+      (LABEL_WIDTH + width) * devicePixelRatio,
+      height * devicePixelRatio,
+    ];
     canvas.style.cssText = `width:${LABEL_WIDTH + width}px;height:${height}px`;
     const [pen, colours] = [canvas.getContext("2d"), coloursOf(canvas)];
     if (!pen) return;
@@ -182,8 +255,18 @@ export class Timeline {
     const scene = { pen, width, from, scale: width / (to - from), colours };
     for (const { top, height, label, lane, series } of tracks) {
       pen.fillStyle = colours.muted;
-      pen.fillText(label, 10, top + (series ? height / 2 - 5 : (height - LANE_GAP) / 2 + 1), LABEL_WIDTH - 16);
-      if (series) pen.fillText(`peak ${short(largest(series.values.map((it) => it ?? 0)))}`, 10, top + height / 2 + 6);
+      pen.fillText(
+        label,
+        10,
+        top + (series ? height / 2 - 5 : (height - LANE_GAP) / 2 + 1),
+        LABEL_WIDTH - 16,
+      );
+      if (series)
+        pen.fillText(
+          `peak ${short(largest(series.values.map((it) => it ?? 0)))}`,
+          10,
+          top + height / 2 + 6,
+        );
       pen.save();
       pen.translate(LABEL_WIDTH, top);
       pen.beginPath();

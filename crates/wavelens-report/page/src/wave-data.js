@@ -18,9 +18,16 @@ import { unpack } from "page/unpack.js";
  * @property {Uint8Array} kind An index into `KINDS`.
  */
 
-/** Reads `count` zigzag LEB128 numbers for each of five columns. @param {Uint8Array} bytes @param {number} count */
+/**
+ * Reads `count` zigzag LEB128 numbers for each of five columns.
+ * @param {Uint8Array} bytes
+ * @param {number} count
+ */
 function columns(bytes, count) {
-  const [gap, stall, work, category, line] = [new Float64Array(count), ...[1, 2, 3, 4].map(() => new Int32Array(count))];
+  const [gap, stall, work, category, line] = [
+    new Float64Array(count),
+    ...[1, 2, 3, 4].map(() => new Int32Array(count)),
+  ];
   let at = 0;
   for (const column of [gap, stall, work, category, line]) {
     for (let row = 0; row < count; row++) {
@@ -29,7 +36,13 @@ function columns(bytes, count) {
       column[row] = number % 2 ? -(number + 1) / 2 : number / 2;
     }
   }
-  return /** @type {[Float64Array, Int32Array, Int32Array, Int32Array, Int32Array]} */ ([gap, stall, work, category, line]);
+  return /** @type {[Float64Array, Int32Array, Int32Array, Int32Array, Int32Array]} */ ([
+    gap,
+    stall,
+    work,
+    category,
+    line,
+  ]);
 }
 
 /** @param {Wave[]} waves */
@@ -39,7 +52,11 @@ function lanesOf(waves) {
   for (const wave of waves) {
     const [cu, simd, index] = wave.slot;
     const key = (cu << 16) | (simd << 8) | index;
-    const lane = lanes.get(key) ?? { label: `SIMD ${simd} · slot ${index}`, simd: key >> 8, waves: [] };
+    const lane = lanes.get(key) ?? {
+      label: `SIMD ${simd} · slot ${index}`,
+      simd: key >> 8,
+      waves: [],
+    };
     lane.waves.push(wave);
     lanes.set(key, lane);
   }
@@ -52,18 +69,31 @@ function lanesOf(waves) {
  */
 function overPeriods(series) {
   const sampled = [...series.values.keys()].filter((at) => series.values[at] !== null);
-  const gaps = sampled.slice(1).map((at, before) => at - sampled[before]).sort((a, b) => a - b);
+  const gaps = sampled
+    .slice(1)
+    .map((at, before) => at - sampled[before])
+    .sort((a, b) => a - b);
   const [period, values] = [gaps[gaps.length >> 1] ?? 1, [...series.values]];
-  sampled.forEach((at, place) => values.fill(values[at], Math.max((sampled[place - 1] ?? -1) + 1, at - period), at));
+  sampled.forEach((at, place) =>
+    values.fill(values[at], Math.max((sampled[place - 1] ?? -1) + 1, at - period), at),
+  );
   return { ...series, values };
 }
 
-/** @param {number} number @returns {Promise<WaveData>} */
+/**
+ * @param {number} number
+ * @returns {Promise<WaveData>}
+ */
 export async function loadWaves(number) {
-  const engine = { ...report.engines[number], series: report.engines[number].series.map(overPeriods) };
+  const engine = {
+    ...report.engines[number],
+    series: report.engines[number].series.map(overPeriods),
+  };
   const count = sum(engine.waves.map((wave) => wave.instructions));
   const [time, stall, work, category, line] = columns(await unpack(`waves-${number}`), count);
-  const kinds = engine.lines.map((place) => place && kindIndex(report.kernels[place[0]].listing?.lines[place[1]].kind ?? ""));
+  const kinds = engine.lines.map(
+    (place) => place && kindIndex(report.kernels[place[0]].listing?.lines[place[1]].kind ?? ""),
+  );
   const kind = new Uint8Array(count);
   let at = 0;
   const waves = engine.waves.map((wave) => {
@@ -79,7 +109,12 @@ export async function loadWaves(number) {
   return { engine, lanes: lanesOf(waves), time, stall, work, line, kind };
 }
 
-/** The last instruction of `wave` to start by `cycle`, or else its first. @param {WaveData} data @param {Wave} wave @param {number} cycle */
+/**
+ * The last instruction of `wave` to start by `cycle`, or else its first.
+ * @param {WaveData} data
+ * @param {Wave} wave
+ * @param {number} cycle
+ */
 export function instructionAt({ time }, wave, cycle) {
   let [low, high] = [wave.first, wave.last];
   while (low < high) {
@@ -90,7 +125,11 @@ export function instructionAt({ time }, wave, cycle) {
   return low;
 }
 
-/** The listing's line of an executed instruction. @param {WaveData} data @param {number} at */
+/**
+ * The listing's line of an executed instruction.
+ * @param {WaveData} data
+ * @param {number} at
+ */
 export function listedLine({ engine, line }, at) {
   const place = engine.lines[line[at]];
   return place ? report.kernels[place[0]].listing?.lines[place[1]] : undefined;

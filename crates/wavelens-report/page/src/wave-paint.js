@@ -25,13 +25,18 @@ const CHARACTER_WIDTH = 6.1;
 /** The theme's colours as a canvas needs them. @param {HTMLElement} probe */
 export function coloursOf(probe) {
   const names = [...KINDS.map(([name]) => name), "ink", "muted", "rule", "accent", "well"];
-  return Object.fromEntries(names.map((name) => {
-    probe.style.color = `var(--${name})`;
-    return [name, getComputedStyle(probe).color];
-  }));
+  return Object.fromEntries(
+    names.map((name) => {
+      probe.style.color = `var(--${name})`;
+      return [name, getComputedStyle(probe).color];
+    }),
+  );
 }
 
-/** @param {Scene} scene @param {number} height */
+/**
+ * @param {Scene} scene
+ * @param {number} height
+ */
 export function paintAxis({ pen, width, from, scale, colours }, height) {
   const least = Math.max(1, 110 / scale);
   const power = 10 ** Math.floor(Math.log10(least));
@@ -44,10 +49,18 @@ export function paintAxis({ pen, width, from, scale, colours }, height) {
   }
 }
 
-/** @param {Series} series @param {number} cycle */
-export const valueAt = ({ begin, step, values }, cycle) => values[Math.floor((cycle - begin) / step)];
+/**
+ * @param {Series} series
+ * @param {number} cycle
+ */
+export const valueAt = ({ begin, step, values }, cycle) =>
+  values[Math.floor((cycle - begin) / step)];
 
-/** @param {Scene} scene @param {Series} series @param {number} height */
+/**
+ * @param {Scene} scene
+ * @param {Series} series
+ * @param {number} height
+ */
 export function paintSeries({ pen, width, from, scale, colours }, series, height) {
   const peak = largest(series.values.map((value) => value ?? 0)) || 1;
   const bins = Math.max(1, Math.round(1 / scale / series.step));
@@ -55,7 +68,8 @@ export function paintSeries({ pen, width, from, scale, colours }, series, height
   pen.globalAlpha = 0.55;
   for (let x = 0; x < width; x++) {
     let total = 0;
-    for (let bin = 0; bin < Math.min(bins, 64); bin++) total += valueAt(series, from + x / scale + bin * series.step) ?? 0;
+    for (let bin = 0; bin < Math.min(bins, 64); bin++)
+      total += valueAt(series, from + x / scale + bin * series.step) ?? 0;
     const bar = ((height - 4) * total) / Math.min(bins, 64) / peak;
     pen.fillRect(x, height - 1 - bar, 1, bar);
   }
@@ -64,7 +78,12 @@ export function paintSeries({ pen, width, from, scale, colours }, series, height
   pen.fillRect(0, height - 1, width, 1);
 }
 
-/** @param {Scene} scene @param {WaveData} data @param {[number, number][]} ranges @param {number} height */
+/**
+ * @param {Scene} scene
+ * @param {WaveData} data
+ * @param {[number, number][]} ranges
+ * @param {number} height
+ */
 function paintSingly({ pen, from, scale, width, colours }, data, ranges, height) {
   for (const [first, last] of ranges) {
     for (let at = first; at <= last; at++) {
@@ -86,11 +105,20 @@ function paintSingly({ pen, from, scale, width, colours }, data, ranges, height)
   }
 }
 
-/** For each pixel, the share of its cycles by kind: first working, then stalled. @param {Scene} scene @param {WaveData} data @param {[number, number][]} ranges */
+/**
+ * For each pixel, the share of its cycles by kind: first working, then stalled.
+ * @param {Scene} scene
+ * @param {WaveData} data
+ * @param {[number, number][]} ranges
+ */
 function mixes({ from, scale, width }, { time, stall, work, kind }, ranges) {
   const classes = 2 * KINDS.length;
   const shares = new Float32Array(width * classes);
-  const add = (/** @type {number} */ left, /** @type {number} */ right, /** @type {number} */ kindClass) => {
+  const add = (
+    /** @type {number} */ left,
+    /** @type {number} */ right,
+    /** @type {number} */ kindClass,
+  ) => {
     for (let x = Math.max(0, Math.floor(left)); x < right && x < width; x++) {
       shares[x * classes + kindClass] += Math.min(right, x + 1) - Math.max(left, x);
     }
@@ -105,19 +133,30 @@ function mixes({ from, scale, width }, { time, stall, work, kind }, ranges) {
   return shares;
 }
 
-/** @param {Scene} scene @param {WaveData} data @param {[number, number][]} ranges @param {number} height */
+/**
+ * @param {Scene} scene
+ * @param {WaveData} data
+ * @param {[number, number][]} ranges
+ * @param {number} height
+ */
 function paintMixed(scene, data, ranges, height) {
   const { pen, width, colours } = scene;
   const [shares, image] = [mixes(scene, data, ranges), new ImageData(width, height)];
   const rgb = KINDS.map(([name]) => colours[name].match(/\d+/g)?.map(Number) ?? []);
-  const palette = [255, 255 * STALL_ALPHA].flatMap((alpha) => rgb.map(([r, g, b]) => [r, g, b, alpha]));
-  const [inks, pixels] = [new Uint32Array(Uint8Array.from(palette.flat()).buffer), new Uint32Array(image.data.buffer)];
+  const palette = [255, 255 * STALL_ALPHA].flatMap((alpha) =>
+    rgb.map(([r, g, b]) => [r, g, b, alpha]),
+  );
+  const [inks, pixels] = [
+    new Uint32Array(Uint8Array.from(palette.flat()).buffer),
+    new Uint32Array(image.data.buffer),
+  ];
   for (let x = 0; x < width; x++) {
     // Each column rounds differently, so that a kind with less than a pixel still shows in some.
     let [filled, level] = [0, (x * 0.618) % 1];
     for (let kindClass = 0; kindClass < inks.length; kindClass++) {
       level += shares[x * inks.length + kindClass] * height;
-      for (; filled + 1 <= level && filled < height; filled++) pixels[(height - 1 - filled) * width + x] = inks[kindClass];
+      for (; filled + 1 <= level && filled < height; filled++)
+        pixels[(height - 1 - filled) * width + x] = inks[kindClass];
     }
   }
   const strip = new OffscreenCanvas(width, height);
@@ -127,19 +166,26 @@ function paintMixed(scene, data, ranges, height) {
 }
 
 /**
- * @param {Scene} scene @param {WaveData} data @param {Lane} lane @param {number} height
+ * @param {Scene} scene
+ * @param {WaveData} data
+ * @param {Lane} lane
+ * @param {number} height
  * @param {number} marked The engine's line whose executions to mark, if not negative.
  */
 export function paintLane(scene, data, lane, height, marked) {
   const { pen, from, scale, width, colours } = scene;
   const to = from + width / scale;
   const waves = lane.waves.filter((wave) => wave.end >= from && wave.begin <= to);
-  const x = (/** @type {number} */ cycle) => Math.max(-2, Math.min(width + 2, (cycle - from) * scale));
+  const x = (/** @type {number} */ cycle) =>
+    Math.max(-2, Math.min(width + 2, (cycle - from) * scale));
   pen.fillStyle = colours.well;
   for (const wave of waves) pen.fillRect(x(wave.begin), 0, x(wave.end) - x(wave.begin), height);
 
   /** @type {[number, number][]} */
-  const ranges = waves.map((wave) => [instructionAt(data, wave, from), instructionAt(data, wave, to)]);
+  const ranges = waves.map((wave) => [
+    instructionAt(data, wave, from),
+    instructionAt(data, wave, to),
+  ]);
   const count = ranges.reduce((total, [first, last]) => total + last - first + 1, 0);
   (count * PIXELS_PER_INSTRUCTION < width ? paintSingly : paintMixed)(scene, data, ranges, height);
 

@@ -9,20 +9,28 @@ import { report } from "page/model.js";
 import { go, here, remember } from "page/place.js";
 import { Timeline } from "page/timeline.js";
 import { loadWaves } from "page/wave-data.js";
-import { button, chooser, emptyView, legend } from "page/widgets.js";
+import { button, chooser, legend, otherKernels } from "page/widgets.js";
 
 /** @import { Place, View } from "page/place.js" */
 
 /** Browsers limit how often the address may change. */
 const REMEMBER_AFTER_MS = 200;
 
-/** Centres the next execution of the marked line, or the one before. @param {Timeline} timeline @param {1 | -1} direction */
+/**
+ * Centres the next execution of the marked line, or the one before.
+ * @param {Timeline} timeline
+ * @param {1 | -1} direction
+ */
 function visit(timeline, direction) {
   const { time, stall, work, line } = timeline.data;
   const [middle, span] = [(timeline.from + timeline.to) / 2, timeline.to - timeline.from];
   const distance = (/** @type {number} */ at) => direction * (time[at] - middle);
   let [ahead, behind] = [-1, -1];
-  for (let at = timeline.marked < 0 ? -1 : line.indexOf(timeline.marked); at >= 0; at = line.indexOf(timeline.marked, at + 1)) {
+  for (
+    let at = timeline.marked < 0 ? -1 : line.indexOf(timeline.marked);
+    at >= 0;
+    at = line.indexOf(timeline.marked, at + 1)
+  ) {
     if (distance(at) > 0.5 && (ahead < 0 || distance(at) < distance(ahead))) ahead = at;
     if (behind < 0 || distance(at) > distance(behind)) behind = at;
   }
@@ -38,7 +46,13 @@ function controls(timeline) {
   const isCut = waves.some((wave) => wave.is_cut);
   const isPart = waves.length < traced || isCut;
   return [
-    h("span", isPart ? "warning" : "hint", isPart ? `${number(waves.length)} of ${counted(traced, "wave")}${isCut ? ", some cut short" : ""}` : counted(traced, "traced wave")),
+    h(
+      "span",
+      isPart ? "warning" : "hint",
+      isPart
+        ? `${number(waves.length)} of ${counted(traced, "wave")}${isCut ? ", some cut short" : ""}`
+        : counted(traced, "traced wave"),
+    ),
     h("span", "hint grow", "Zoom: wheel, W, S. Pan: drag, A, D."),
     button("+", () => timeline.zoom(0.5), "Zoom in"),
     button("−", () => timeline.zoom(2), "Zoom out"),
@@ -49,11 +63,19 @@ function controls(timeline) {
   ];
 }
 
-/** @param {number} kernel @returns {View} */
+/**
+ * @param {number} kernel
+ * @returns {View}
+ */
 export function wavesView(kernel) {
   const { listing } = report.kernels.at(kernel) ?? {};
-  const own = [...report.engines.keys()].filter((at) => report.engines[at].kernels.includes(kernel) || report.engines[at].kernels.length === 0);
-  if (own.length === 0) return emptyView("The page has no waves of this kernel. If it was traced, choose it with --kernel or --dispatch.");
+  const own = [...report.engines.keys()].filter(
+    (at) => report.engines[at].kernels.includes(kernel) || report.engines[at].kernels.length === 0,
+  );
+  if (own.length === 0)
+    return otherKernels("This kernel has no waves in the page.", "waves", (at) =>
+      report.engines.some((engine) => engine.kernels.includes(at)),
+    );
 
   const [top, facts] = [h("section", "pane"), h("section", "pane detail")];
   const instructions = listing && new ListingPane(listing, (line) => select(line));
@@ -68,12 +90,15 @@ export function wavesView(kernel) {
     instructions?.select(line);
     fill(facts, detail(listing, kernel, line, "waves"));
     if (!timeline) return;
-    timeline.marked = timeline.data.engine.lines.findIndex((place) => place?.[0] === kernel && place[1] === line);
+    timeline.marked = timeline.data.engine.lines.findIndex(
+      (place) => place?.[0] === kernel && place[1] === line,
+    );
     timeline.redraw();
   }
 
   /** @returns {Place} */
-  const onShow = () => (timeline ? { engine: opened, from: Math.floor(timeline.from), to: Math.ceil(timeline.to) } : {});
+  const onShow = () =>
+    timeline ? { engine: opened, from: Math.floor(timeline.from), to: Math.ceil(timeline.to) } : {};
 
   /** @param {number} engine */
   async function open(engine) {
@@ -89,29 +114,60 @@ export function wavesView(kernel) {
     };
     if (opened !== engine) return;
     timeline = new Timeline(data, { pick, moved });
-    const choose = (/** @type {number} */ at) => go({ view: "waves", kernel, line: here().line, engine: own[at] });
-    fill(top,
-      h("div", "toolbar", chooser("Dispatch and engine", own.map((at) => report.engines[at].title), own.indexOf(engine), choose), controls(timeline)),
+    const choose = (/** @type {number} */ at) =>
+      go({ view: "waves", kernel, line: here().line, engine: own[at] });
+    fill(
+      top,
+      h(
+        "div",
+        "toolbar",
+        chooser(
+          "Dispatch and engine",
+          own.map((at) => report.engines[at].title),
+          own.indexOf(engine),
+          choose,
+        ),
+        controls(timeline),
+      ),
       timeline.element,
-      h("div", "toolbar", legend(KINDS), h("span", "hint", "Faint: stalled. Underlined: selected.")));
+      h(
+        "div",
+        "toolbar",
+        legend(KINDS),
+        h("span", "hint", "Faint: stalled. Underlined: selected."),
+      ),
+    );
     timeline.element.focus();
   }
 
   /** @param {Place} place */
   async function show({ engine, line, from, to }) {
-    const wanted = engine !== undefined && own.includes(engine) ? engine : opened < 0 ? own[0] : opened;
+    const wanted =
+      engine !== undefined && own.includes(engine) ? engine : opened < 0 ? own[0] : opened;
     const isLinked = opened < 0 && line !== undefined && from === undefined;
     if (wanted !== opened) await open(wanted);
     if (!timeline || !top.isConnected) return;
-    select(listing?.lines[line ?? -1] ? (line ?? 0) : selected < 0 ? (instructions?.hottest ?? -1) : selected);
+    select(
+      listing?.lines[line ?? -1]
+        ? (line ?? 0)
+        : selected < 0
+          ? (instructions?.hottest ?? -1)
+          : selected,
+    );
     if (from !== undefined && to !== undefined) timeline.frameCycles(from, to);
     else if (isLinked) visit(timeline, 1);
     timeline.redraw();
   }
 
-  const element = h("div", "waves-view", top, instructions && h("div", "code-view", facts, instructions.element));
+  const element = h(
+    "div",
+    "waves-view",
+    top,
+    instructions && h("div", "code-view", facts, instructions.element),
+  );
   element.addEventListener("keydown", ({ key, target }) => {
-    if (timeline && !(target instanceof HTMLInputElement) && (key === "n" || key === "p")) visit(timeline, key === "n" ? 1 : -1);
+    if (timeline && !(target instanceof HTMLInputElement) && (key === "n" || key === "p"))
+      visit(timeline, key === "n" ? 1 : -1);
   });
   return { element, show };
 }

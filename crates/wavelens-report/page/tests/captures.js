@@ -26,34 +26,67 @@ function report(name, ...words) {
 }
 
 function writeCounters(name, kernel, nanoseconds) {
-  const flops = ["ADD", "MUL", "TRANS", "FMA"].flatMap((op) => [16, 32, 64].map((bits) => `SQ_INSTS_VALU_${op}_F${bits}`));
+  const flops = ["ADD", "MUL", "TRANS", "FMA"].flatMap((op) =>
+    [16, 32, 64].map((bits) => `SQ_INSTS_VALU_${op}_F${bits}`),
+  );
   const traffic = ["RDREQ", "RDREQ_32B", "WRREQ", "WRREQ_64B"].map((kind) => `TCC_EA0_${kind}_sum`);
   const others = [...flops, ...traffic, "TCC_BUBBLE_sum"];
-  write(`${name}/sysinfo.csv`, "gpu_arch,cu_per_gpu,max_sclk,max_mclk,num_hbm_channels\ngfx942,304,2100,1300,128\n");
-  write(`${name}/pmc_perf.csv`, [
-    `Kernel_Name,Start_Timestamp,End_Timestamp,TCC_HIT_sum,TCC_MISS_sum,${others}`,
-    `${kernel},0,${nanoseconds},75,25,${others.map(() => 9000)}`,
-    `small,200000,201000,10,90,${others.map((_, at) => 40 + at % 2)}`,
-  ].join("\n"));
+  write(
+    `${name}/sysinfo.csv`,
+    "gpu_arch,cu_per_gpu,max_sclk,max_mclk,num_hbm_channels\ngfx942,304,2100,1300,128\n",
+  );
+  write(
+    `${name}/pmc_perf.csv`,
+    [
+      `Kernel_Name,Start_Timestamp,End_Timestamp,TCC_HIT_sum,TCC_MISS_sum,${others}`,
+      `${kernel},0,${nanoseconds},75,25,${others.map(() => 9000)}`,
+      `small,200000,201000,10,90,${others.map((_, at) => 40 + (at % 2))}`,
+    ].join("\n"),
+  );
 }
 
 /** Two ranks of three steps. Rank 1 is late for each collective. */
 function writeRanks(name, kernel) {
   for (const rank of [0, 1]) {
-    const onGpu = (name, ts, dur) => ({ ph: "X", cat: "kernel", name, pid: 0, tid: 7, ts, dur, args: { device: 0, stream: 7 } });
+    const onGpu = (name, ts, dur) => ({
+      ph: "X",
+      cat: "kernel",
+      name,
+      pid: 0,
+      tid: 7,
+      ts,
+      dur,
+      args: { device: 0, stream: 7 },
+    });
     const traceEvents = [0, 1000, 2000].flatMap((ts, step) => [
-      { ph: "X", cat: "user_annotation", name: `ProfilerStep#${step}`, pid: 9, tid: 9, ts, dur: 1000 },
+      {
+        ph: "X",
+        cat: "user_annotation",
+        name: `ProfilerStep#${step}`,
+        pid: 9,
+        tid: 9,
+        ts,
+        dur: 1000,
+      },
       { ph: "X", cat: "cpu_op", name: kernel, pid: 9, tid: 9, ts: ts + 1, dur: 50 },
       onGpu(kernel, ts + 10, 300 + 200 * rank),
       onGpu("ncclDevKernel_Generic", ts + 310 + 200 * rank, 400 - 200 * rank),
     ]);
-    write(`${name}/rank${rank}.json`, JSON.stringify({ schemaVersion: 1, distributedInfo: { rank, world_size: 2 }, traceEvents }));
+    write(
+      `${name}/rank${rank}.json`,
+      JSON.stringify({ schemaVersion: 1, distributedInfo: { rank, world_size: 2 }, traceEvents }),
+    );
   }
 }
 
 function writeSamples(name, file, waits) {
-  const rows = `1,s_waitcnt vmcnt(0) ; ${HOSTILE},${file}:2\n`.repeat(waits) + `1,v_mov_b32 v0,${file}:1\n`.repeat(50);
-  write(`${name}/pc_sampling_host_trap.csv`, `Dispatch_Id,Instruction,Instruction_Comment\n${rows}`);
+  const rows =
+    `1,s_waitcnt vmcnt(0) ; ${HOSTILE},${file}:2\n`.repeat(waits) +
+    `1,v_mov_b32 v0,${file}:1\n`.repeat(50);
+  write(
+    `${name}/pc_sampling_host_trap.csv`,
+    `Dispatch_Id,Instruction,Instruction_Comment\n${rows}`,
+  );
 }
 
 /** The demo's trace, in which the kernel, an instruction and the source are all markup. */
@@ -79,6 +112,7 @@ writeSamples("slow-samples", "copy.hip", 400);
 export const pages = {
   demo: report("demo", DEMO, "--source-root", DEMO),
   part: report("part", DEMO, "--wave-instructions", "2000", "--baseline", DEMO),
+  mixed: report("mixed", DEMO, "ranks"),
   trace: report("trace", "trace", "--source-root", "trace"),
   counters: report("counters", "counters", "--baseline", "slow-counters"),
   ranks: report("ranks", "ranks", "--baseline", "ranks"),

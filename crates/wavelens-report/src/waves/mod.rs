@@ -7,7 +7,7 @@ mod series;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
-use wavelens_core::{Note, Pc, counted};
+use wavelens_core::{Generation, Note, Pc, counted};
 use wavelens_insight::{Error, Study, TracedDispatch};
 use wavelens_sqtt::KernelName;
 use wavelens_sqtt::markers::{Filter, Markers, Point, Scope};
@@ -22,6 +22,8 @@ use crate::kernels::KernelEntry;
 #[derive(Serialize)]
 pub struct Engine {
     title: String,
+    /// What its wave slots belong to: a compute unit, or a workgroup processor.
+    unit: &'static str,
     /// The kernels of its dispatch, as indices into the page's.
     kernels: Vec<usize>,
     /// The waves that it traced, in the page or not.
@@ -77,12 +79,14 @@ fn record(study: &Study, entries: &[KernelEntry<'_>], choice: &Choice) -> Result
     let kernels: Vec<_> =
         kernels.iter().filter_map(|(name, _)| kernel_named(study, name)).collect();
     let places = places(study, entries, &kernels);
+    let unit = if file.generation == Generation::Gfx9 { "CU" } else { "WGP" };
     Ok(Engine {
+        unit,
         title: format!("{}, engine {}", dispatch.title(), file.number),
         kernels,
         traced_waves: totals.engines[choice.engine].waves,
         lines: recorder.lines.iter().map(|pc| places.get(pc).copied()).collect(),
-        series: recorder.series(dispatch.counter_names()),
+        series: recorder.series(unit, dispatch.counter_names()),
         packed: html::pack(&recorder.columns.concat()),
         dispatch: choice.dispatch,
         has_shader_data: recorder.has_shader_data,
@@ -109,18 +113,22 @@ fn summary(study: &Study, engines: &[Engine]) -> Option<String> {
     let all_engines: usize = study.dispatches.iter().map(|it| it.dispatch.engines.len()).sum();
     let waves = || engines.iter().flat_map(|engine| &engine.waves);
     let (kept, cut) = (waves().count() as u64, waves().filter(|wave| wave.is_cut).count());
-    let (all_waves, shown) = (counted(traced, "traced wave"), engines.len());
-    let cut_short = if cut > 0 { format!(", {cut} of them cut short") } else { String::new() };
-    let is_all = kept == traced && cut == 0;
-    let remedy =
-        " Totals and findings cover them all; --dispatch and --wave-instructions show others.";
-    (shown > 0).then(|| {
-        format!(
-            "Wave timeline: {kept} of {all_waves}{cut_short}, from {shown} of {}.{}",
-            counted(all_engines, "engine trace"),
-            if is_all { "" } else { remedy }
-        )
-    })
+    let mut text = match traced {
+        0 => "Wave timeline: occupancy only".to_owned(),
+        _ => format!("Wave timeline: {kept} of {}", counted(traced, "traced wave")),
+    };
+    if cut > 0 {
+        text += &format!(", {cut} of them cut short");
+    }
+    text += &format!(", from {} of {}.", engines.len(), counted(all_engines, "engine trace"));
+    if engines.iter().any(|engine| (engine.waves.len() as u64) < engine.traced_waves) {
+        text += " A trace that does not fit gives its middle.";
+    }
+    if kept < traced || cut > 0 {
+        text +=
+            " Totals and findings cover them all; --dispatch and --wave-instructions show others.";
+    }
+    (all_engines > 0).then_some(text)
 }
 
 /// Sums the markers of the dispatches in which one of `engines` met any.

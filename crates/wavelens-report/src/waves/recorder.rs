@@ -89,8 +89,8 @@ impl Recorder {
     }
 
     /// Occupancy, then the counters that were sampled.
-    pub fn series(&self, counter_names: &[String]) -> Vec<Series> {
-        let name = format!("Waves on {}", counted(self.compute_units.len(), "CU"));
+    pub fn series(&self, unit: &str, counter_names: &[String]) -> Vec<Series> {
+        let name = format!("Waves on {}", counted(self.compute_units.len(), unit));
         let occupancy = self.occupancy.levels(name, self.earlier_waves.into());
         let counters = self.counters.iter().enumerate().filter_map(|(at, bins)| {
             let unnamed =
