@@ -124,7 +124,7 @@ function roofs(slopes, flats, strong, x, y) {
         !!hasRoom && svg("text", { x: RIGHT - 4, y: top - 3, "text-anchor": "end" }, words),
       );
     });
-  return [...sloped, ...level];
+  return [...sloped, ...level.reverse()];
 }
 
 /**

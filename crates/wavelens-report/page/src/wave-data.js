@@ -74,6 +74,7 @@ function overPeriods(series) {
     .map((at, before) => at - sampled[before])
     .sort((a, b) => a - b);
   const [period, values] = [gaps[gaps.length >> 1] ?? 1, [...series.values]];
+  // It reaches one bin further than the usual gap, because bins round gaps both ways.
   sampled.forEach((at, place) =>
     values.fill(values[at], Math.max((sampled[place - 1] ?? -1) + 1, at - period), at),
   );

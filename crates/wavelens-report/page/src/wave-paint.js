@@ -195,7 +195,8 @@ export function paintLane(scene, data, lane, height, marked) {
     for (let at = first; at <= last; at++) {
       if (data.line[at] !== marked) continue;
       const [left, right] = [x(data.time[at]), x(data.time[at] + data.stall[at] + data.work[at])];
-      if (right > done + 1) pen.fillRect(left, height, Math.max(1, right - left), 2);
+      if (right > done + 1)
+        pen.fillRect(left, height, Math.max(1, right - left), height < 10 ? 1 : 2);
       done = Math.max(done, right > done + 1 ? right : done);
     }
   }

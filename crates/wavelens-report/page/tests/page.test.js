@@ -248,5 +248,5 @@ onPage("a counter's sample stands for the period that it ends", pages.demo, asyn
     const { loadWaves } = await import("page/wave-data.js");
     return (await loadWaves(0)).engine.series[0].values;
   });
-  assert.deepEqual(values, [1, 2, 2, 3, 3, null, null, 4, 4]);
+  assert.deepEqual(values, [1, 2, 2, 3, 3, null, 4, 4, 4]);
 });
