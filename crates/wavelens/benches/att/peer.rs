@@ -31,25 +31,21 @@ struct PeerWave {
     arrays: [*const c_void; 2],
 }
 
-struct Session<'a> {
+struct Run<'a> {
     unread: &'a [u8],
     code: &'a CodeLibrary,
     instructions: u64,
 }
 
 type Parse = unsafe extern "C" fn(
-    extern "C" fn(&mut *const u8, &mut u64, &mut Session<'_>) -> u64,
-    unsafe extern "C" fn(c_int, *const PeerWave, u64, &mut Session<'_>) -> c_int,
-    unsafe extern "C" fn(*mut c_char, &mut u64, &mut u64, PeerPc, &mut Session<'_>) -> c_int,
-    &mut Session<'_>,
+    extern "C" fn(&mut *const u8, &mut u64, &mut Run<'_>) -> u64,
+    unsafe extern "C" fn(c_int, *const PeerWave, u64, &mut Run<'_>) -> c_int,
+    unsafe extern "C" fn(*mut c_char, &mut u64, &mut u64, PeerPc, &mut Run<'_>) -> c_int,
+    &mut Run<'_>,
 ) -> c_int;
 
-extern "C" fn supply_trace(
-    bytes: &mut *const u8,
-    size: &mut u64,
-    session: &mut Session<'_>,
-) -> u64 {
-    let trace = std::mem::take(&mut session.unread);
+extern "C" fn supply_trace(bytes: &mut *const u8, size: &mut u64, run: &mut Run<'_>) -> u64 {
+    let trace = std::mem::take(&mut run.unread);
     (*bytes, *size) = (trace.as_ptr(), trace.len() as u64);
     *size
 }
@@ -58,12 +54,12 @@ unsafe extern "C" fn count(
     kind: c_int,
     waves: *const PeerWave,
     count: u64,
-    session: &mut Session<'_>,
+    run: &mut Run<'_>,
 ) -> c_int {
     if kind == RECORD_WAVE {
         // SAFETY: for this kind, the decoder passes `count` waves.
         let waves = unsafe { std::slice::from_raw_parts(waves, count as usize) };
-        session.instructions += waves.iter().map(|wave| wave.instruction_count).sum::<u64>();
+        run.instructions += waves.iter().map(|wave| wave.instruction_count).sum::<u64>();
     }
     SUCCESS
 }
@@ -73,10 +69,10 @@ unsafe extern "C" fn supply_line(
     size: &mut u64,
     room: &mut u64,
     pc: PeerPc,
-    session: &mut Session<'_>,
+    run: &mut Run<'_>,
 ) -> c_int {
-    let pc = session.code.place(Pc::new(pc.object, pc.address));
-    let Ok(Some(function)) = session.code.function_at(pc) else { return FAILURE };
+    let pc = run.code.place(Pc::new(pc.object, pc.address));
+    let Ok(Some(function)) = run.code.function_at(pc) else { return FAILURE };
     let Some(line) = function.line_at(pc.address).map(|at| &function.lines[at]) else {
         return FAILURE;
     };
@@ -116,13 +112,13 @@ impl Peer {
 
     /// The seconds that decoding takes, and the instructions found.
     fn decode(&self, trace: &[u8], code: &CodeLibrary) -> anyhow::Result<(f64, u64)> {
-        let mut session = Session { unread: trace, code, instructions: 0 };
+        let mut run = Run { unread: trace, code, instructions: 0 };
         // SAFETY: this is the signature in the decoder's public header.
         let parse = unsafe { self.0.get::<Parse>("rocprof_trace_decoder_parse_data") }?;
         let start = Instant::now();
-        // SAFETY: the callbacks match it, and the session outlives the call.
-        let status = unsafe { parse(supply_trace, count, supply_line, &mut session) };
+        // SAFETY: the callbacks match it, and the run outlives the call.
+        let status = unsafe { parse(supply_trace, count, supply_line, &mut run) };
         ensure!(status == SUCCESS, "AMD's decoder failed with status {status}");
-        Ok((start.elapsed().as_secs_f64(), session.instructions))
+        Ok((start.elapsed().as_secs_f64(), run.instructions))
     }
 }
