@@ -51,8 +51,9 @@ pub(super) fn mfma_starved(subject: &Subject<'_>) -> Outcome {
          other work, mostly {words}; {exposed_pct:.0}% is exposed."
     );
     let advice = "Cut that work, or interleave it with the matrix instructions so that both run.";
+    let first = main.lines.iter().find(|&&at| profile.lines[at].kind == Kind::Matrix);
     let finding = Finding::new(message, advice)
-        .at(profile, main.bounds().0)
+        .at(profile, *first.unwrap_or(&main.bounds().0))
         .seen("trace", "matrix pipe in the main loop", (pct, "%"), MATRIX_EFFICIENCY_PCT)
         .seen("trace", "other work alone", (other_pct, "% of the loop"), OTHER_WORK_PCT)
         .gaining(gain::less_work(trace.percent(main.time) * other_pct / 100.0));

@@ -50,33 +50,35 @@ pub(super) fn launch_bound(run: &Run) -> Option<Finding> {
     let has_tiny_kernels = mean_us < SHORT_KERNEL_US && calls > MANY_CALLS;
     let threshold = if has_tiny_kernels { STARVED_PCT } else { OFTEN_STARVED_PCT };
     let lost_pct = starved_pct.or(has_tiny_kernels.then_some(idle_pct)).unwrap_or(0.0);
-    let finding = if lost_pct > threshold {
-        let why = if starved_pct.is_some() { "waits for the host" } else { "idles" };
+    let (finding, pct) = if lost_pct > threshold {
+        let why = starved_pct.map(|pct| format!(" ({pct:.0}% waiting for the host)"));
         let message = format!(
-            "The GPU {why} {lost_pct:.0}% of the time, between {calls} kernels of \
-             {mean_us:.1} us on average."
+            "The GPU idles {idle_pct:.0}% of the time{}, between {calls} kernels of {mean_us:.1} us \
+             on average.",
+            why.unwrap_or_default()
         );
         let advice = "Fuse kernels, capture launches in a graph, or take work off the host.";
-        Finding::new(message, advice)
+        let finding = Finding::new(message, advice)
             .seen("timeline", "GPU idle for the host", (lost_pct, "% of the span"), threshold)
-            .seen("timeline", "mean kernel", (mean_us, "us"), None)
+            .seen("timeline", "mean kernel", (mean_us, "us"), None);
+        (finding, idle_pct)
     } else if copy_pct > TRANSFER_PCT {
         let message = format!("Copies with no kernel beside them take {copy_pct:.0}% of the time.");
         let advice = "Copy from pinned memory on another stream, or keep the data on the GPU.";
-        let share = (copy_pct, "% of the span");
-        Finding::new(message, advice).seen("timeline", "exposed copies", share, TRANSFER_PCT)
+        let (finding, share) = (Finding::new(message, advice), (copy_pct, "% of the span"));
+        (finding.seen("timeline", "exposed copies", share, TRANSFER_PCT), copy_pct)
     } else {
         return None;
     };
-    Some(finding.gaining(Some((100.0 / (100.0 - idle_pct - copy_pct), "span over kernel time"))))
+    Some(finding.gaining(Some((100.0 / (100.0 - pct), "span without it"))))
 }
 
 pub(super) fn exposed_communication(run: &Run) -> Option<Finding> {
     let pct = run.communication_pct;
     let finding = Finding::new(
         format!("Collectives with no compute beside them take {pct:.0}% of the time."),
-        "They include waiting for the slowest rank: digest all ranks to find it. Then overlap \
-         them with compute.",
+        "Overlap them with compute. They include waiting for the slowest rank, which wavelens \
+         digest names.",
     );
     let finding = finding
         .seen("timeline", "exposed communication", (pct, "% of the span"), TRANSFER_PCT)
