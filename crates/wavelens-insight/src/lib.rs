@@ -34,5 +34,5 @@ pub use instruction::Kind;
 pub use kernel::{Code, Counters, Kernel, Metrics, Samples, Timing};
 pub use profile::{Basis, Blame, Group, Grouping, Line, Loop, MemoryLatency, Profile, Traced};
 pub use rules::{Assessment, Evidence, Finding, NotEvaluated, Place, Verdict, rule_ids};
-pub use study::{Counted, Options, Study, Timeline, TracedDispatch};
+pub use study::{Counted, Options, Study, Timeline, TracedDispatch, name_keys};
 pub use trace::{Cause, Distribution, Trace};

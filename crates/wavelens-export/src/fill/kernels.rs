@@ -4,9 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use wavelens_code::demangle;
 use wavelens_inputs::FileError;
-use wavelens_insight::{Kernel, Study};
+use wavelens_insight::{Kernel, Study, name_keys};
 
 use super::workload_at;
 use crate::schema::compute;
@@ -35,13 +34,6 @@ pub(super) struct Kernels {
     by_key: HashMap<String, usize>,
 }
 
-/// What the study joins names by, the surest first.
-fn keys<'a>(name: &'a str, symbol: Option<&'a str>) -> impl Iterator<Item = String> {
-    let name = name.trim_end_matches(" [clone .kd]").trim_end_matches(".kd");
-    let key = Kernel { name: demangle(name), ..Kernel::default() }.name_key();
-    symbol.into_iter().chain([name]).map(str::to_owned).chain([key])
-}
-
 impl Kernels {
     pub fn new(study: &Study) -> Self {
         let mut kernels =
@@ -60,11 +52,11 @@ impl Kernels {
     }
 
     fn learn(&mut self, at: usize, name: &str, symbol: Option<&str>) {
-        keys(name, symbol).for_each(|key| _ = self.by_key.entry(key).or_insert(at));
+        name_keys(name, symbol).for_each(|key| _ = self.by_key.entry(key).or_insert(at));
     }
 
     fn position(&self, name: &str, symbol: Option<&str>) -> Option<usize> {
-        keys(name, symbol).find_map(|key| self.by_key.get(&key).copied())
+        name_keys(name, symbol).find_map(|key| self.by_key.get(&key).copied())
     }
 
     /// Whether the study has this kernel.

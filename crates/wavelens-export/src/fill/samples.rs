@@ -16,8 +16,6 @@ use crate::schema::{compute, large, own};
 use crate::table::{Id, Tables};
 use crate::{Error, Options};
 
-/// What a study calls the samples of unknown dispatches.
-const UNKNOWN_KERNEL: &str = "(unknown kernel)";
 /// What rocprof-compute stores for a sampled line without a source.
 const NO_COMMENT: &str = "N/A";
 
@@ -109,8 +107,10 @@ impl Listing<'_, '_> {
         pattern: Option<&str>,
         kernels: &mut Kernels,
     ) -> Result<Option<Id>, FileError> {
-        let (name, symbol) =
-            (kernel.name.as_deref().unwrap_or(UNKNOWN_KERNEL), kernel.symbol.as_deref());
+        let (name, symbol) = (
+            kernel.name.as_deref().unwrap_or(wavelens_insight::Kernel::UNKNOWN),
+            kernel.symbol.as_deref(),
+        );
         let is_wanted = pattern
             .is_none_or(|it| symbol.into_iter().chain([name]).any(|name| name_matches(it, name)));
         match kernels.find(name, symbol) {
@@ -194,7 +194,10 @@ struct Singles<'a, 't> {
 
 impl Sink for Singles<'_, '_> {
     fn sample(&mut self, site: &Site, sample: &Sample) -> io::Result<()> {
-        let find = || self.kernels.find(site.kernel.as_deref().unwrap_or(UNKNOWN_KERNEL), None);
+        let find = || {
+            self.kernels
+                .find(site.kernel.as_deref().unwrap_or(wavelens_insight::Kernel::UNKNOWN), None)
+        };
         let kernel = *self.by_name.entry(site.kernel.clone()).or_insert_with(find);
         self.failure = self.tables.add_all(kernel.map(|it| single(it, site, sample))).err();
         if self.failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(()) }

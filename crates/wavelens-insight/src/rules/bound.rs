@@ -133,7 +133,7 @@ pub(super) fn latency(subject: &Subject<'_>) -> Outcome {
         );
         let finding = Finding::new(message, ADVICE)
             .seen("counters", "waiting", (pct, "% of wave cycles"), WAITING_PCT)
-            .gaining(roof(busiest));
+            .gaining(gain::parallelism(subject, f64::INFINITY));
         Ok((pct > WAITING_PCT).then_some(finding))
     };
     let sampled = subject.samples().map(|samples| {

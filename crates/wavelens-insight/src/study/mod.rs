@@ -18,6 +18,7 @@ use wavelens_timeline::{Digest, GpuTotals, Remarks};
 
 pub use self::counters::Counted;
 use self::roster::Roster;
+pub use self::roster::name_keys;
 use crate::trace::{Analysed, Settings, analyse};
 use crate::{Error, Kernel, Profile, Samples, Timing, Trace};
 
@@ -223,7 +224,7 @@ impl Study {
         let all = profile.counts().samples as f64;
         for sampled in profile.kernels.iter().filter(|kernel| kernel.counts.samples > 0) {
             let kernel = roster.kernel(
-                sampled.name.as_deref().unwrap_or("(unknown kernel)"),
+                sampled.name.as_deref().unwrap_or(Kernel::UNKNOWN),
                 sampled.symbol.as_deref(),
             );
             kernel.gpu =

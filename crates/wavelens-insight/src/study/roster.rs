@@ -21,7 +21,16 @@ fn key(demangled: &str) -> String {
     demangled.trim_start_matches("void ").split_whitespace().collect()
 }
 
+/// What a study joins kernels by, the surest first: the mangled `symbol`, then the `name`.
+pub fn name_keys(name: &str, symbol: Option<&str>) -> impl Iterator<Item = String> + use<> {
+    let name = without_suffix(name);
+    symbol.map(str::to_owned).into_iter().chain([name.to_owned(), key(&demangle(name))])
+}
+
 impl Kernel {
+    /// The name under which samples of unknown dispatches are gathered.
+    pub const UNKNOWN: &str = "(unknown kernel)";
+
     /// What is equal in the names that different tools give this kernel.
     pub fn name_key(&self) -> String {
         key(&self.name)
@@ -31,10 +40,7 @@ impl Kernel {
 impl Roster {
     /// The position of the kernel with this mangled `symbol` or else this `name`, if it is known.
     pub fn find(&self, name: &str, symbol: Option<&str>) -> Option<usize> {
-        let name = without_suffix(name);
-        let keys =
-            symbol.into_iter().chain([name]).map(str::to_owned).chain([key(&demangle(name))]);
-        keys.into_iter().find_map(|key| self.by_key.get(&key).copied())
+        name_keys(name, symbol).find_map(|key| self.by_key.get(&key).copied())
     }
 
     /// The same, adding the kernel if it is new.
