@@ -68,7 +68,7 @@ def rankings(spark: SparkSession, dataset: Path) -> tuple[DataFrame, DataFrame]:
 
 if __name__ == "__main__":
     traces, dataset = (Path(argument).resolve() for argument in sys.argv[1:])
-    session = SparkSession.builder.appName("wavelens").getOrCreate()
-    export_ranks(session, traces, dataset)
-    for ranking in rankings(session, dataset):
+    spark = SparkSession.builder.appName("wavelens").getOrCreate()
+    export_ranks(spark, traces, dataset)
+    for ranking in rankings(spark, dataset):
         ranking.show(10, truncate=60)

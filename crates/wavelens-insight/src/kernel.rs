@@ -10,6 +10,8 @@ use wavelens_samples::Counts;
 
 use crate::{Profile, Trace};
 
+const SIMDS_PER_CU: f64 = 4.0;
+
 /// What a kernel needs from the hardware, from its code object or from a record of its launch.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Code {
@@ -55,6 +57,11 @@ pub struct Counters {
 }
 
 impl Counters {
+    /// The mean number of waves on a SIMD.
+    pub fn waves_per_simd(&self) -> Option<f64> {
+        Some(self.get("wave.occupancy")? / self.compute_units? / SIMDS_PER_CU)
+    }
+
     /// The metric with this key.
     pub fn get(&self, key: &str) -> Option<f64> {
         self.metrics.get(key).copied()
@@ -141,11 +148,7 @@ impl Kernel {
 
     /// The mean number of waves on a SIMD, as measured.
     pub fn waves_per_simd(&self) -> Option<f64> {
-        const SIMDS_PER_CU: f64 = 4.0;
-        let counted = || {
-            let counters = self.counters.as_ref()?;
-            Some(counters.get("wave.occupancy")? / counters.compute_units? / SIMDS_PER_CU)
-        };
+        let counted = || self.counters.as_ref()?.waves_per_simd();
         let sampled = || Some(self.samples.as_ref()?.counts.waves.get()? / SIMDS_PER_CU);
         self.trace.as_ref().and_then(Trace::waves_per_simd).or_else(counted).or_else(sampled)
     }

@@ -22,8 +22,6 @@ pub(super) fn disagreements(kernel: &Kernel) -> Vec<Note> {
     let traced = |value: fn(&crate::Trace) -> Option<f64>| {
         trace.and_then(value).map(|value| ("thread trace", value))
     };
-    let counted_occupancy =
-        Kernel { counters: Some(counters.clone()), ..Kernel::default() }.waves_per_simd();
     let pairs = [
         (
             "ns a dispatch",
@@ -40,7 +38,7 @@ pub(super) fn disagreements(kernel: &Kernel) -> Vec<Note> {
             traced(|trace| Some(trace.instructions as f64 / trace.waves() as f64)),
             counters.get("wave.instructions"),
         ),
-        ("waves per SIMD", traced(crate::Trace::waves_per_simd), counted_occupancy),
+        ("waves per SIMD", traced(crate::Trace::waves_per_simd), counters.waves_per_simd()),
     ];
     let notes = pairs.into_iter().filter_map(|(unit, other, counted)| {
         let ((source, other), counted) = (other?, counted?);

@@ -260,8 +260,7 @@ impl<'a> Analyser<'a> {
                 }
             });
         let mut lines: Vec<_> = lines.collect();
-        let (latencies, unmeasured) = std::mem::replace(&mut self.levels, Levels::new(&[]))
-            .measure(self.settings.counter_period.0);
+        let (latencies, unmeasured) = self.levels.measure(self.settings.counter_period.0);
         let mut update = |line: u32, change: &mut dyn FnMut(&mut LineSums)| {
             lines.get_mut(line as usize).into_iter().for_each(change)
         };

@@ -93,11 +93,11 @@ impl Levels {
     }
 
     /// The latencies by line, and how many requests were not seen to finish.
-    pub fn measure(mut self, period: i64) -> (HashMap<u32, Moments>, u64) {
+    pub fn measure(&mut self, period: i64) -> (HashMap<u32, Moments>, u64) {
         self.samples.retain(|sample| Some(sample.cu) == self.traced_cu);
         self.samples.sort_by_key(|sample| sample.time);
         let (mut by_line, mut unmeasured) = (HashMap::<u32, Moments>::default(), 0);
-        for Level { position, mut issues, .. } in self.levels {
+        for Level { position, mut issues, .. } in self.levels.drain(..) {
             issues.sort_by_key(|&(time, _)| time);
             let readings: Vec<_> = self
                 .samples

@@ -35,7 +35,7 @@ fn table(rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
 }
 
 pub(super) fn kernel_name(kernel: &Kernel) -> &str {
-    kernel.name.as_deref().unwrap_or("(unknown kernel)")
+    kernel.name.as_deref().unwrap_or(wavelens_insight::Kernel::UNKNOWN)
 }
 
 /// A name that is too long loses its namespaces first: templates differ only far behind them.

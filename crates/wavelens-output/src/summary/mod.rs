@@ -71,8 +71,8 @@ impl<'a> Summary<'a> {
         Self { study, assessments, run: Assessment::of_run(study.timeline.as_ref()) }
     }
 
-    /// The indices of the kernels to go into: those that were measured, or else the first.
-    fn subjects(&self, limit: usize) -> Vec<usize> {
+    /// The indices of the kernels to go into: those that were measured, or else those with code.
+    fn subjects(&self) -> Vec<usize> {
         let kernels = &self.study.kernels;
         let is_described = |&at: &usize| kernels[at].trace.is_some() || kernels[at].code.is_some();
         let mut measured =
@@ -80,14 +80,16 @@ impl<'a> Summary<'a> {
         // The runtime's own copies and fills are not the user's to tune.
         measured.sort_by_key(|&at| kernels[at].name.starts_with("__amd_rocclr_"));
         match measured.is_empty() {
-            true => (0..kernels.len()).filter(is_described).take(limit).collect(),
-            false => measured.into_iter().take(limit).collect(),
+            true => (0..kernels.len()).filter(is_described).collect(),
+            false => measured,
         }
     }
 
     fn page(&self, paths: &[PathBuf], limits: Limits, markup: Markup) -> Page {
         let (mut page, study) = (Page::new(markup), self.study);
-        let subjects = self.subjects(limits.kernels);
+        let mut subjects = self.subjects();
+        let kernels_left_out = subjects.len().saturating_sub(limits.kernels);
+        subjects.truncate(limits.kernels);
         let notes_left_out = data::write(&mut page, study, limits.notes);
         self.run.findings.iter().for_each(|found| kernel::write_finding(&mut page, "Run:", found));
         if study.kernels.len() > subjects.len().min(1) {
@@ -101,7 +103,7 @@ impl<'a> Summary<'a> {
         let first = subjects.first().map(|&at| (&study.kernels[at], &self.assessments[at]));
         let left_out = [
             (notes_left_out, "note"),
-            (self.subjects(usize::MAX).len() - subjects.len(), "kernel"),
+            (kernels_left_out, "kernel"),
             (first.map_or(0, |it| it.1.findings.len().saturating_sub(limits.findings)), "finding"),
         ];
         data::write_next(&mut page, study, first, &left_out, paths);
