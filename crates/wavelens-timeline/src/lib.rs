@@ -158,9 +158,3 @@ fn plain_name(path: &Path) -> String {
     let name = file_name(path).to_ascii_lowercase();
     name.strip_suffix(".gz").map(str::to_owned).unwrap_or(name)
 }
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
-}

@@ -3,7 +3,6 @@
 use std::fs;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use wavelens_timeline::*;
 
 const TRACE: &str = r#"{"traceEvents": [
@@ -82,12 +81,6 @@ fn a_sink_gets_every_event() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn a_damaged_trace_gives_a_digest_or_a_place(at in 0..TRACE.len(), with in "[-0-9e.,\"{}\\[\\]]{0,3}") {
         let text = [&TRACE[..at], &with, &TRACE[at + 1..]].concat();

@@ -60,7 +60,6 @@ impl NameTable {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
     use wavelens_core::CodeObjectId;
 
     use super::*;
@@ -95,12 +94,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        })]
-
         #[test]
         fn any_section_survives_code_json(
             section in "([FUPKRZ]:([0-9]{1,2}:)?(extra_payload_count=[0-9]|[a-c:@\"é ]{0,6})[\n\0]){0,12}",

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use wavelens_counters::Value::{DivisorZero, NotCollected, Number, Undefined};
 use wavelens_counters::{Catalogue, Explanation, Request, Workload};
 
@@ -123,12 +122,7 @@ fn with_every_counter(arch: &str, pool: &[Option<u32>]) -> Workload {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 30,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(30))]
 
     #[test]
     fn the_average_lies_between_minimum_and_maximum(

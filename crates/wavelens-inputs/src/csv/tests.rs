@@ -1,7 +1,6 @@
 use std::io::Write;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::number::{Fault, decimal, float};
 use super::*;
@@ -95,12 +94,6 @@ fn timestamps_subtract_exactly() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn written_numbers_read_back(whole: u32, value in -1e18..1e18_f64) {
         let read = |text: String| float(text.as_bytes(), b',');

@@ -1,7 +1,6 @@
 use std::io::Read;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
 use super::*;
@@ -94,12 +93,6 @@ fn what_has_one_reading_is_accepted() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
     #[test]
     fn reads_what_serde_json_wrote(values in documents(), buffer in 1..200_usize) {
         let text = serde_json::to_vec_pretty(&values).unwrap();

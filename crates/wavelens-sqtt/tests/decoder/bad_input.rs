@@ -38,7 +38,7 @@ fn notes_of(traces: &[Vec<u8>]) -> Vec<(&'static str, String)> {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(ProptestConfig::with_cases(150))]
 
     #[test]
     fn random_tokens_decode(

@@ -23,7 +23,7 @@ fn step(generation: Generation) -> i64 {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
+    #![proptest_config(ProptestConfig::with_cases(200))]
 
     #[test]
     fn instructions_keep_their_times(

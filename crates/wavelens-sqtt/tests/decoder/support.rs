@@ -1,7 +1,6 @@
 use std::fs;
 use std::path::Path;
 
-use proptest::test_runner::{Config, RngSeed};
 use wavelens_code::{CodeLibrary, Listing};
 use wavelens_core::{CodeObjectId, Cycles, Generation, Note, Pc};
 use wavelens_sqtt::write::{Happening, Simulation, TraceWriter};
@@ -28,10 +27,6 @@ pub const LOOP: &str = "
     s_barrier
     s_cbranch_scc1 65531
     s_endpgm";
-
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-}
 
 pub fn library(assembly: &str) -> CodeLibrary {
     let mut library = CodeLibrary::default();

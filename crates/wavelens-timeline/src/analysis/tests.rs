@@ -60,8 +60,6 @@ fn instants(events: &[Event], range: (i64, i64), test: impl Fn(&[usize]) -> bool
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
-
     #[test]
     fn host_times_follow_their_definitions(host in events()) {
         let digest = digest(&host, &[]);

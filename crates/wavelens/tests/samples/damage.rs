@@ -1,7 +1,6 @@
 //! Files that are cut short or broken.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use wavelens_samples::Error;
 
 use crate::support::*;
@@ -50,12 +49,7 @@ fn a_sample_without_an_address_is_counted_in_a_note() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(5),
-        failure_persistence: None,
-        cases: 200,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(200))]
 
     #[test]
     fn a_cut_results_file_gives_the_samples_before_the_cut(lost in 1..whole().len()) {

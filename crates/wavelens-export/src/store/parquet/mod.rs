@@ -147,7 +147,6 @@ mod tests {
     use parquet::file::reader::{FileReader, SerializedFileReader};
     use parquet::record::Field;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::table::Column;
@@ -187,9 +186,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(48))]
 
         #[test]
         fn runs_of_any_length_are_read_back(

@@ -79,8 +79,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn every_spelling_of_a_time_reads_back(nanos in 0..i64::MAX, shift in 0..63_u32) {
             let nanos = nanos >> shift;

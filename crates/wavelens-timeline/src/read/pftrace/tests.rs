@@ -109,8 +109,6 @@ fn a_cut_trace_keeps_its_packets_and_a_damaged_one_names_the_place() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
-
     #[test]
     fn a_changed_byte_gives_a_digest_or_a_message(place: prop::sample::Index, byte: u8) {
         let mut bytes = trace();
