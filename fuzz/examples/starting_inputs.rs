@@ -21,6 +21,10 @@ s_setpc_b64 s[0:1]";
 const NAME_TABLE: &str = "K:k\nW:64\nF:3:f@a.h:4 -> k.hip:9\nU:2:scope\0P:1:point\n\
     R:1:extra_payload_count=2\nM:shader_clock_shift=4;shader_clock_bits=12";
 
+const LISTING: &str = r#"{"code":[["; k",0,0,"",1,256],["s_endpgm",0,1,"k.hip:9",1,256,4,16,0,0]],
+    "sqtt_funcmap":[[1,0,"K","k","",256],[1,2,"U","scope"]],
+    "sqtt_funcmap_layout":[[1,12,4]],"sqtt_funcmap_payloads":[[1,2,1]]}"#;
+
 const FORMULAS: [&str; 2] = [
     "a=100 * SUM(TCC_HIT_sum) / (SUM(TCC_HIT[0]) + -1.5e3 % $cu_per_gpu)",
     "b=AVG(((TO_INT(SQ_WAVES) / $denom) if (SQ_WAVES != 0) else None))",
@@ -82,7 +86,7 @@ fn main() -> io::Result<()> {
     let inputs: [(&str, Vec<Vec<u8>>); 6] = [
         ("stitching", stitched.collect()),
         ("tokens", traces.into()),
-        ("name_tables", vec![NAME_TABLE.into()]),
+        ("name_tables", vec![NAME_TABLE.into(), LISTING.into()]),
         ("formulas", FORMULAS.map(Vec::from).into()),
         ("timeline_json", TIMELINES.map(Vec::from).into()),
         ("pftrace", vec![pftrace()]),

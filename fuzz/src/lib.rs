@@ -1,5 +1,6 @@
 //! What the fuzz targets share.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use wavelens_code::{CodeLibrary, Listing};
@@ -16,10 +17,15 @@ pub fn decode_with(trace: &[u8], assembly: Option<&str>) {
     let _ = decode("fuzz.att".as_ref(), &mut &trace[..], &library, &mut sinks, &|_| ());
 }
 
-/// Digests a file called `name` that holds `bytes`.
-pub fn digest(name: &str, bytes: &[u8]) {
+/// Writes a scratch file.
+pub fn file(name: &str, bytes: &[u8]) -> PathBuf {
     static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
     let path = FOLDER.path().join(name);
     std::fs::write(&path, bytes).unwrap();
-    let _ = wavelens_timeline::digest(&path, &Default::default());
+    path
+}
+
+/// Digests a file called `name` that holds `bytes`.
+pub fn digest(name: &str, bytes: &[u8]) {
+    let _ = wavelens_timeline::digest(&file(name, bytes), &Default::default());
 }
