@@ -52,68 +52,74 @@ pub(super) fn read(
     for source in find_sources(files) {
         for workload in source.load(&options.specs)? {
             let wanted = options.dispatch.map(|number| number as i64);
-            if wanted.is_some_and(|wanted| {
-                workload.dispatches().iter().all(|dispatch| dispatch.id != wanted)
-            }) {
+            let has = |wanted| workload.dispatches().iter().any(|dispatch| dispatch.id == wanted);
+            if !wanted.is_none_or(has) {
                 continue;
             }
             let dispatches =
                 wanted.iter().filter_map(|number| number.to_string().parse().ok()).collect();
             let selection = workload.select(&Filter { dispatches, ..Filter::default() })?;
             let roofline = Roofline::new(&workload, &selection.kernels);
-            let analysis = Analysis::new(
-                &workload,
-                &Catalogue::builtin(workload.system.arch()),
-                &Request::default(),
-            )?;
             notes.extend(
                 [&workload.notes, &selection.notes, &roofline.notes].into_iter().flatten().cloned(),
             );
-            let mut impossible = Vec::new();
-            let evaluated =
-                analysis.evaluate_each(selection.kernels.iter().map(|kernel| kernel.rows.clone()));
-            for ((counted, values), on_roofline) in
-                selection.kernels.iter().zip(evaluated).zip(&roofline.kernels)
-            {
-                let kernel = roster.kernel(&counted.name, None);
-                if kernel.counters.is_some() {
-                    let text = format!(
-                        "{}: kernels that an earlier workload has too are taken from that one",
-                        workload.path.display()
-                    );
-                    notes.push(Note::new("counters_repeated", text));
-                    continue;
-                }
-                kernel.gpu = kernel.gpu.or_else(|| Gpu::named(workload.system.arch()?));
-                let counters = kernel.counters.insert(Counters {
-                    workload: all.len(),
-                    kernel_id: counted.id,
-                    dispatches: counted.rows.count(),
-                    durations: counted.durations,
-                    time_pct: counted.percent,
-                    launch: counted.launch,
-                    compute_units: workload.system.number("cu_per_gpu"),
-                    metrics: headlines(&values),
-                    bandwidth_pct: bandwidths(&roofline, on_roofline).collect(),
-                    channel_imbalance: channel_imbalance(&values),
-                    roofline: Some(on_roofline.clone()),
-                });
-                impossible.extend(forget_impossible_traffic(counters));
-            }
-            notes.extend(impossible.first().map(|example| {
-                let text = format!(
-                    "the cache counters of {} are impossible ({example}), so no rule uses them; \
-                     count again with nothing else on the GPU",
-                    wavelens_core::counted(impossible.len(), "kernel")
-                );
-                Note::new("suspect_counters", text)
-            }));
-            let metrics = analysis.metrics().to_vec();
-            drop(analysis);
-            all.push(Counted { source: source.clone(), workload, selection, roofline, metrics });
+            let (source, metrics) = (source.clone(), Vec::new());
+            let mut counted = Counted { source, workload, selection, roofline, metrics };
+            counted.metrics = add_metrics(&counted, all.len(), roster, notes)?;
+            all.push(counted);
         }
     }
     Ok(all)
+}
+
+/// Evaluates the catalogue for each kernel of the workload with this `index`, and returns it.
+fn add_metrics(
+    Counted { workload, selection, roofline, .. }: &Counted,
+    index: usize,
+    roster: &mut Roster,
+    notes: &mut Vec<Note>,
+) -> Result<Vec<Metric>, Error> {
+    let catalogue = Catalogue::builtin(workload.system.arch());
+    let analysis = Analysis::new(workload, &catalogue, &Request::default())?;
+    let evaluated = analysis.evaluate_each(selection.kernels.iter().map(|it| it.rows.clone()));
+    let mut impossible = Vec::new();
+    for ((counted, values), placed) in
+        selection.kernels.iter().zip(evaluated).zip(&roofline.kernels)
+    {
+        let kernel = roster.kernel(&counted.name, None);
+        if kernel.counters.is_some() {
+            let text = format!(
+                "{}: kernels that an earlier workload has too are taken from that one",
+                workload.path.display()
+            );
+            notes.push(Note::new("counters_repeated", text));
+            continue;
+        }
+        kernel.gpu = kernel.gpu.or_else(|| Gpu::named(workload.system.arch()?));
+        let counters = kernel.counters.insert(Counters {
+            workload: index,
+            kernel_id: counted.id,
+            dispatches: counted.rows.count(),
+            durations: counted.durations,
+            time_pct: counted.percent,
+            launch: counted.launch,
+            compute_units: workload.system.number("cu_per_gpu"),
+            metrics: headlines(&values),
+            bandwidth_pct: bandwidths(roofline, placed).collect(),
+            channel_imbalance: channel_imbalance(&values),
+            roofline: Some(placed.clone()),
+        });
+        impossible.extend(forget_impossible_traffic(counters));
+    }
+    notes.extend(impossible.first().map(|example| {
+        let text = format!(
+            "the cache counters of {} are impossible ({example}), so no rule uses them; \
+             count again with nothing else on the GPU",
+            wavelens_core::counted(impossible.len(), "kernel")
+        );
+        Note::new("suspect_counters", text)
+    }));
+    Ok(analysis.metrics().to_vec())
 }
 
 /// Cache counters count the whole GPU, other processes too. Returns what gave them away.

@@ -1,0 +1,80 @@
+//! Reads a run's timeline, and gives each kernel its time.
+
+use std::path::PathBuf;
+
+use wavelens_core::Note;
+use wavelens_timeline::{Digest, GpuTotals, Remarks, digest_ranks, digest_trace, select_traces};
+
+use super::roster::Roster;
+use super::{Counted, Options};
+use crate::{Error, Timing};
+
+/// A study reads only the GPU's side of a timeline, so these remarks are of no concern.
+const ON_THE_HOST: [&str; 6] = [
+    "clipped",
+    "other_markers",
+    "other_tracks",
+    "overlapping_slices",
+    "python_slices",
+    "repeated_time",
+];
+
+/// The timeline of a run: one trace, or one for each rank.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    /// Its files.
+    pub files: Vec<PathBuf>,
+    /// Its digest.
+    pub digest: Digest,
+}
+
+impl Timeline {
+    /// What its GPUs did.
+    pub fn gpu(&self) -> Option<&GpuTotals> {
+        match &self.digest {
+            Digest::Trace(trace) => trace.gpu.as_ref().map(|gpu| &gpu.totals),
+            Digest::Ranks(ranks) => ranks.gpu.as_ref(),
+            Digest::Intervals(_) => None,
+        }
+    }
+}
+
+pub(super) fn read(
+    files: &[PathBuf],
+    counters: &[Counted],
+    options: &Options,
+    roster: &mut Roster,
+    notes: &mut Vec<Note>,
+) -> Result<Option<Timeline>, Error> {
+    // A counter run replays the program and serialises its kernels, so it is no timeline.
+    let is_counted = |file: &&PathBuf| counters.iter().any(|counted| counted.is_pass(file));
+    let candidates = Vec::from_iter(files.iter().filter(|file| !is_counted(file)).cloned());
+    let mut skipped = Remarks::default();
+    let files = select_traces(&candidates, &mut skipped);
+    let reading =
+        wavelens_timeline::Options { progress: options.progress.clone(), ..Default::default() };
+    let digest = match &files[..] {
+        [] => return Ok(None),
+        [file] => match digest_trace(file, &reading)? {
+            digest if digest.is_empty() => return Ok(None),
+            digest => Digest::Trace(Box::new(digest)),
+        },
+        ranks => Digest::Ranks(Box::new(digest_ranks(ranks, &reading)?)),
+    };
+    let remarks = digest.remarks().to_notes().into_iter().chain(skipped.to_notes());
+    notes.extend(remarks.filter(|note| !ON_THE_HOST.contains(&note.code)));
+    let timeline = Timeline { files, digest };
+    timeline.gpu().into_iter().for_each(|gpu| add_timings(gpu, roster));
+    Ok(Some(timeline))
+}
+
+fn add_timings(gpu: &GpuTotals, roster: &mut Roster) {
+    for timed in gpu.kernels.all() {
+        let timing = roster.kernel(&timed.name, None).timing.get_or_insert_with(Timing::default);
+        timing.calls += timed.calls;
+        timing.total += timed.total;
+        timing.max = timing.max.max(timed.max);
+        timing.total_variance += timed.total_variance;
+        timing.time_pct = 100.0 * timing.total.0 as f64 / gpu.kernel_time.0.max(1) as f64;
+    }
+}
