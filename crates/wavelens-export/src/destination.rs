@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use wavelens_core::Note;
-use wavelens_inputs::AtPath;
+use wavelens_inputs::{AtPath, scratch};
 
 use crate::staging::Staging;
 use crate::store::csv::{SIGNATURE, VIEWS};
@@ -135,9 +135,9 @@ impl Destination {
                 for view in &VIEWS {
                     view.write(&database.0, &staged(view.file)).at(&path)?;
                 }
-                for name in VIEWS.iter().map(|view| view.file) {
-                    fs::rename(staged(name), target.join(name)).at(&path)?;
-                }
+                let publish = |name| fs::rename(staged(name), target.join(name));
+                scratch::uninterrupted(|| VIEWS.iter().try_for_each(|view| publish(view.file)))
+                    .at(&path)?;
                 Ok(written)
             }
         }

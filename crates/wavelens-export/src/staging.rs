@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use wavelens_inputs::AtPath;
+use wavelens_inputs::{AtPath, scratch};
 
 use crate::Error;
 
@@ -18,12 +18,17 @@ pub(crate) struct Staging {
     folder: PathBuf,
     target: PathBuf,
     lock: Option<File>,
+    _registration: scratch::Registration,
 }
 
 impl Staging {
     /// Makes the folder beside `target`, and the folders above it.
     pub fn beside(target: &Path) -> Result<Self, Error> {
-        let mut name = OsString::from(".wavelens-");
+        scratch::uninterrupted(|| Self::make(target))
+    }
+
+    fn make(target: &Path) -> Result<Self, Error> {
+        let mut name = OsString::from(scratch::PREFIX);
         name.push(target.file_name().unwrap_or_default());
         let folder = target.with_file_name(name);
         fs::create_dir_all(&folder).at(target)?;
@@ -32,7 +37,8 @@ impl Staging {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::Busy { path: target.to_owned() });
         }
-        let staging = Self { folder, target: target.to_owned(), lock: Some(lock) };
+        let _registration = scratch::Registration::new(&folder);
+        let staging = Self { _registration, folder, target: target.to_owned(), lock: Some(lock) };
         staging.clear().and_then(|()| fs::create_dir(staging.content())).at(target)?;
         Ok(staging)
     }
@@ -44,13 +50,15 @@ impl Staging {
 
     /// Puts [`Self::content`] in the place of the target.
     pub fn publish_folder(&self) -> io::Result<()> {
-        if self.target.try_exists()? {
-            if exchange(&self.content(), &self.target) {
-                return Ok(());
+        scratch::uninterrupted(|| {
+            if self.target.try_exists()? {
+                if exchange(&self.content(), &self.target) {
+                    return Ok(());
+                }
+                fs::rename(&self.target, self.folder.join(OLD))?;
             }
-            fs::rename(&self.target, self.folder.join(OLD))?;
-        }
-        fs::rename(self.content(), &self.target)
+            fs::rename(self.content(), &self.target)
+        })
     }
 
     fn clear(&self) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! Lists the files under the paths that a user gave.
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
 use std::path::PathBuf;
 
 use walkdir::WalkDir;
@@ -35,6 +35,12 @@ pub fn find_files(paths: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<PathBu
             if entry.file_type().is_dir() && (is_hidden || !is_new) {
                 walk.skip_current_dir();
             } else if entry.file_type().is_file() && is_new {
+                // Readers that know a file by its content would pass over it without a word.
+                match File::open(entry.path()).at(entry.path()) {
+                    Err(error) if entry.depth() == 0 => return Err(error),
+                    Err(error) => notes.push(Note::new("unreadable_path", error.to_string())),
+                    Ok(_) => {}
+                }
                 files.push(entry.into_path());
             }
         }

@@ -14,6 +14,7 @@ mod file_error;
 mod find;
 pub mod json;
 pub mod rocprofv3;
+pub mod scratch;
 pub mod sqlite;
 pub mod stream;
 mod text;

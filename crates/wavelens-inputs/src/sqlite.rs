@@ -8,8 +8,8 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, OpenFlags};
 pub use rusqlite::{Result as SqlResult, Row, types::ValueRef};
-use tempfile::TempDir;
 
+use crate::scratch;
 use crate::{AtPath, FileError};
 
 /// The first bytes of every SQLite database.
@@ -23,7 +23,7 @@ pub struct Database {
     path: PathBuf,
     connection: Connection,
     /// Declared after the connection, so that it is removed after that has closed.
-    _private_copy: Option<TempDir>,
+    _private_copy: Option<scratch::Folder>,
 }
 
 impl Database {
@@ -118,7 +118,7 @@ fn open_immutable(path: &Path) -> SqlResult<Connection> {
     Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags)
 }
 
-fn copy_if_journaled(path: &Path) -> io::Result<Option<TempDir>> {
+fn copy_if_journaled(path: &Path) -> io::Result<Option<scratch::Folder>> {
     let beside = |suffix: &str| {
         let mut name = path.as_os_str().to_owned();
         name.push(suffix);
@@ -126,7 +126,7 @@ fn copy_if_journaled(path: &Path) -> io::Result<Option<TempDir>> {
     };
     let holds_changes = |suffix: &&str| fs::metadata(beside(suffix)).is_ok_and(|it| it.len() > 0);
     let Some(journal) = JOURNALS.into_iter().find(holds_changes) else { return Ok(None) };
-    let folder = tempfile::tempdir()?;
+    let folder = scratch::Folder::new_in(&std::env::temp_dir())?;
     for suffix in ["", journal] {
         // `fs::copy` would carry over read-only permissions.
         let mut copy = File::create_new(folder.path().join(format!("copy{suffix}")))?;

@@ -11,6 +11,7 @@ use wavelens_sqtt::{Converted, Dispatch, LineTotals, Totals};
 
 use crate::escape::{shorten, terminal};
 use crate::json;
+use crate::names::short_place;
 use crate::number::{grouped, percent};
 use crate::table::{Column, Table};
 
@@ -100,24 +101,21 @@ impl Decoded<'_> {
         let lines = costliest(totals, top);
         let has_source = lines.iter().any(|(line, _)| !line.source.frames().is_empty());
         let numbers = ["share", "latency", "stall", "hits", "address"].map(Column::number);
-        let texts = [Column::text("instruction"), Column::text("source")]
-            .into_iter()
-            .take(1 + usize::from(has_source));
-        let mut table = Table::new(numbers.into_iter().chain(texts));
+        let mut table =
+            Table::new(numbers.into_iter().chain(["instruction", "source"].map(Column::text)));
         for (line, sums) in lines {
-            let source =
-                line.source.frames().first().map(|frame| shorten(&frame.short(), 22).into_owned());
-            let cells = [
+            let source = line.source.frames().first().map(|frame| short_place(frame, 22));
+            table.row([
                 percent(sums.latency.0 as f64, whole.0 as f64),
                 grouped(sums.latency.0),
                 grouped(sums.stall.0),
                 grouped(sums.hits),
                 format!("{:#x}", line.pc.address),
                 shorten(&line.text, if has_source { 32 } else { 48 }).into_owned(),
-            ];
-            table.row(cells.into_iter().chain(source));
+                source.unwrap_or_default(),
+            ]);
         }
-        table
+        table.without_empty_columns()
     }
 }
 

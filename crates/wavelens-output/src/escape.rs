@@ -21,13 +21,26 @@ pub fn terminal(text: &str) -> Cow<'_, str> {
 }
 
 /// `text` inside a Markdown paragraph or table cell.
-pub fn markdown(text: &str) -> Cow<'_, str> {
-    replace(text, |c| match c {
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => {
-            Some(format!("\\{c}"))
+pub fn markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        match c {
+            // Inside a word it starts no emphasis, and Markdown is also read unrendered.
+            '_' if escaped.ends_with(char::is_alphanumeric)
+                && text[at + 1..].starts_with(char::is_alphanumeric) =>
+            {
+                escaped.push(c);
+            }
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => {
+                escaped.extend(['\\', c]);
+            }
+            _ => match spell_out_control(c) {
+                Some(spelled) => escaped += &spelled,
+                None => escaped.push(c),
+            },
         }
-        _ => spell_out_control(c),
-    })
+    }
+    escaped
 }
 
 /// `text` as content or a quoted attribute in HTML or SVG.
@@ -56,6 +69,11 @@ mod tests {
         assert_eq!(terminal("a\x1b[2J\nb\u{202e}"), "a\\u{1b}[2J\\nb\\u{202e}");
         assert_eq!(markdown("f<T>|[x](y)"), "f\\<T\\>\\|\\[x\\](y)");
         assert_eq!(markup("</a>\"&"), "&#60;/a&#62;&#34;&#38;");
+    }
+
+    #[test]
+    fn only_harmless_underscores_go_unescaped() {
+        assert_eq!(markdown(r"a_b _c_ d__e f\_g"), r"a_b \_c\_ d\_\_e f\\\_g");
     }
 
     #[test]

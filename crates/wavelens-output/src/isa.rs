@@ -78,7 +78,7 @@ fn write_resources(
     let (size, waves) = (demand.workgroup_size, counted(demand.waves(), "wave"));
     writeln!(out, "  workgroup  {size} work-items in {waves} of {}{assumed}", demand.wave_size)?;
     let Some(occupancy) = &inspection.occupancy else {
-        return writeln!(out, "  occupancy  unknown, as this GPU's limits are");
+        return writeln!(out, "  occupancy  not known for this GPU");
     };
     let bound = if inspection.is_lds_unknown { "at most " } else { "" };
     let step = occupancy.next_step.iter().map(|step| format!("; {}", next_step_sentence(step)));

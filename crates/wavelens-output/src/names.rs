@@ -4,6 +4,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 
+use wavelens_code::Frame;
+
 use crate::escape;
 
 /// Dropped from a name that is too long, before anything is cut.
@@ -22,6 +24,12 @@ pub fn short_name(name: &str, width: usize) -> String {
         scoped.map_or(piece, |it| it.trim_end_matches(is_in_word))
     });
     escape::shorten(&pieces.collect::<String>(), width).into_owned()
+}
+
+/// `gemm.hip:41` in about `width` characters. The line stays when a long file name is cut.
+pub fn short_place(frame: &Frame, width: usize) -> String {
+    let line = if frame.line == 0 { "?".into() } else { frame.line.to_string() };
+    format!("{}:{line}", escape::shorten(frame.file_name(), width.saturating_sub(line.len() + 1)))
 }
 
 /// The short names given on one page, no two alike.

@@ -28,7 +28,7 @@ pub struct Page {
 }
 
 /// The lines of `text` in a terminal, the first after `head` and the others after `indent`.
-pub(crate) fn wrapped(text: &str, head: &str, indent: &str) -> String {
+fn wrapped(text: &str, head: &str, indent: &str) -> String {
     let options = Options::new(WIDTH).initial_indent(head).subsequent_indent(indent);
     textwrap::fill(&escape::terminal(text), options.word_splitter(WordSplitter::NoHyphenation))
         + "\n"
@@ -47,6 +47,15 @@ impl Page {
         }
     }
 
+    /// A heading over other headings. It may hold a path, so it is not wrapped.
+    pub fn title(&mut self, text: &str) {
+        self.gap();
+        self.written += &match self.markup {
+            Markup::Text => format!("{}\n", escape::terminal(text)),
+            Markup::Markdown => format!("# {}\n\n", escape::markdown(text)),
+        };
+    }
+
     /// A heading, after a gap.
     pub fn heading(&mut self, text: &str) {
         self.gap();
@@ -58,13 +67,22 @@ impl Page {
 
     /// A sentence or two under a heading.
     pub fn line(&mut self, text: &str) {
+        self.indented(text, "  ");
+    }
+
+    /// The same as one of several, so that a long one does not look like two.
+    pub fn item(&mut self, text: &str) {
+        self.indented(text, "    ");
+    }
+
+    fn indented(&mut self, text: &str, indent: &str) {
         self.written += &match self.markup {
-            Markup::Text => wrapped(text, "  ", "  "),
+            Markup::Text => wrapped(text, "  ", indent),
             Markup::Markdown => format!("- {}\n", escape::markdown(text)),
         };
     }
 
-    /// The same after a short label. The texts of neighbouring fields line up.
+    /// A line after a short label. The texts of neighbouring fields line up.
     pub fn field(&mut self, label: &'static str, text: &str) {
         self.written += &match self.markup {
             Markup::Text => {
@@ -86,6 +104,19 @@ impl Page {
         }
     }
 
+    /// Goes on with `other`, after a gap.
+    pub fn append(&mut self, other: &Self) {
+        self.gap();
+        self.written += &other.written;
+    }
+
+    /// Writes out what it has so far, for a page too long to hold.
+    pub fn spill(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        // The last line ends stay, to tell whether a gap is due.
+        let end = self.written.trim_end_matches('\n').len();
+        out.write_all(self.written.drain(..end).as_str().as_bytes())
+    }
+
     /// Its lines so far.
     pub fn height(&self) -> usize {
         self.written.lines().count()
@@ -101,11 +132,11 @@ impl Page {
 mod tests {
     use super::*;
 
-    fn page(markup: Markup) -> String {
+    fn page(markup: Markup) -> Page {
         let mut page = Page::new(markup);
         page.heading("f<T>\x1b");
         page.field("try", &format!("{} --att-flag", "word ".repeat(16).trim_end()));
-        page.written
+        page
     }
 
     #[test]
@@ -113,11 +144,23 @@ mod tests {
         let words = "word ".repeat(15);
         let expected =
             format!("f<T>\\u{{1b}}\n  try        {words}word\n             --att-flag\n");
-        assert_eq!(page(Markup::Text), expected);
+        assert_eq!(page(Markup::Text).written, expected);
+    }
+
+    #[test]
+    fn spilling_changes_nothing() {
+        let (mut whole, mut spilled) = (page(Markup::Text), page(Markup::Text));
+        let mut out = Vec::new();
+        spilled.spill(&mut out).unwrap();
+        [&mut whole, &mut spilled].into_iter().for_each(|page| page.heading("next"));
+        spilled.write(&mut out).unwrap();
+        assert_eq!(out, whole.written.as_bytes());
     }
 
     #[test]
     fn markdown_keeps_names_as_text() {
-        assert!(page(Markup::Markdown).starts_with("### f\\<T\\>\\u{1b}\n\n- **try:** word"));
+        assert!(
+            page(Markup::Markdown).written.starts_with("### f\\<T\\>\\u{1b}\n\n- **try:** word")
+        );
     }
 }

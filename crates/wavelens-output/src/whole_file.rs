@@ -1,8 +1,10 @@
 //! Output files that appear whole or not at all.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
+
+use wavelens_inputs::scratch;
 
 /// How much of an existing file is shown to `is_same_kind`.
 const HEAD_BYTES: u64 = 4096;
@@ -25,20 +27,19 @@ pub fn write(
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, advice));
         }
     }
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let mut staged =
-        tempfile::Builder::new().prefix(".wavelens-").make_in(folder, |at| File::create_new(at))?;
-    let mut out = BufWriter::new(staged.as_file_mut());
+    // A link to an earlier output stays a link.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = scratch::Folder::new_in(target.parent().unwrap_or(Path::new("")))?;
+    let staged = folder.path().join("new");
+    let mut out = BufWriter::new(File::create_new(&staged)?);
     fill(&mut out)?;
-    out.into_inner()?;
-    staged.persist(path)?;
-    Ok(())
+    // A network file system reports a full disk only now.
+    out.into_inner()?.sync_all()?;
+    fs::rename(staged, target)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use super::*;
 
     #[test]
@@ -53,5 +54,16 @@ mod tests {
         write(&path, ours, |out| out.write_all(b"ours 2")).unwrap_err();
         assert_eq!(fs::read(&path).unwrap(), b"theirs");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_stays_a_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let [link, file] = ["link", "file"].map(|name| folder.path().join(name));
+        fs::write(&file, "").unwrap();
+        std::os::unix::fs::symlink(&file, &link).unwrap();
+        write(&link, |_| true, |out| out.write_all(b"new")).unwrap();
+        assert!(link.is_symlink() && fs::read(file).unwrap() == b"new");
     }
 }

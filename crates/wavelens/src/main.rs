@@ -2,6 +2,8 @@
 
 mod commands;
 mod console;
+#[cfg(unix)]
+mod signals;
 mod version;
 
 use std::ffi::OsString;
@@ -61,6 +63,8 @@ fn parse(mut arguments: Vec<OsString>) -> Cli {
 }
 
 fn run(cli: Cli, console: &mut Console) -> anyhow::Result<()> {
+    #[cfg(unix)]
+    signals::clean_up_on_interrupt()?;
     let threads = cli.threads.map_or(0, NonZeroUsize::get);
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     match cli.command {

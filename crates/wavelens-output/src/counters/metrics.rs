@@ -1,25 +1,16 @@
 //! Metrics as tables for people.
 
-use std::io;
-
-use rayon::prelude::*;
 use wavelens_core::counted;
-use wavelens_counters::{Analysis, Change, Metric, PERCENT_OF_PEAK, Reading, Value, Values};
+use wavelens_counters::{Change, Metric, PERCENT_OF_PEAK, Reading, Value, Values};
 
-use super::grid::Grid;
-use super::page::Page;
 use super::text::kernel_label;
-use super::{Part, Report, Style};
+use super::{Report, Style};
 use crate::escape::shorten;
-use crate::names::short_name;
-use crate::page::WIDTH;
+use crate::page::{Page, WIDTH};
+use crate::table::{Column, Table};
 
-/// Up to this many metrics stand side by side, with a row for each kernel or dispatch.
-const MAX_SIDE_BY_SIDE: usize = 8;
-/// How many kernels or dispatches are laid out in parallel.
-const BATCH: usize = 32;
-const LABELS: [&str; 2] = ["Id", "Metric"];
-const NAME_WIDTH: usize = 28;
+/// With more metrics than this, an overview folds those that say nothing.
+const UNCROWDED: usize = 8;
 /// Rows of the speed of light that seldom decide anything, and that an overview has no room for.
 const MINOR: [&str; 8] = [
     "cu.active",
@@ -32,27 +23,24 @@ const MINOR: [&str; 8] = [
     "valu.iops",
 ];
 
-pub(super) fn write(page: &mut Page<'_>, report: &Report<'_>) -> io::Result<()> {
+pub(super) fn write(page: &mut Page, style: Style, report: &Report<'_>) {
     match (report.values, report.baseline) {
         (Some(values), Some((baseline, before))) => {
-            page.heading(&format!("Compared with {}", baseline.path.display()))?;
-            report
-                .focus
-                .iter()
-                .try_for_each(|kernel| page.line(&format!("For {}", kernel_label(kernel))))?;
-            comparison(page, &values.changes_from(before), report.is_overview)?;
+            page.heading(&format!("Compared with {}", baseline.path.display()));
+            if let Some(kernel) = report.focus {
+                page.item(&format!("For {}", kernel_label(kernel)));
+            }
+            comparison(page, style, &values.changes_from(before), report.is_overview);
         }
-        (Some(values), None) if report.is_overview => overview(page, report, values)?,
-        (Some(values), None) => tables(page, values)?,
+        (Some(values), None) if report.is_overview => overview(page, style, report, values),
+        (Some(values), None) => tables(page, style, values),
         (None, _) => {}
     }
-    if let Some(analysis) = report.per_kernel {
-        parts(page, "Per kernel", analysis, report.kernel_parts())?;
-    }
-    if let Some(analysis) = report.per_dispatch {
-        parts(page, "Per dispatch", analysis, report.dispatch_parts())?;
-    }
-    Ok(())
+}
+
+fn metric_table<'a>(numbers: impl IntoIterator<Item = &'a str>) -> Table {
+    let labels = ["Id", "Metric"].map(Column::text).into_iter();
+    Table::new(labels.chain(numbers.into_iter().map(Column::number)).chain([Column::text("Unit")]))
 }
 
 pub(super) fn table_heading(Metric { id, section, .. }: &Metric) -> String {
@@ -67,25 +55,24 @@ fn is_minor(metric: &Metric) -> bool {
     metric.key.as_deref().is_some_and(|key| MINOR.contains(&key))
 }
 
-fn tables(page: &mut Page<'_>, values: &Values<'_>) -> io::Result<()> {
+pub(super) fn tables(page: &mut Page, style: Style, values: &Values<'_>) {
     let readings: Vec<_> = values.readings().collect();
     for rows in readings.chunk_by(|a, b| is_same_table(a.metric, b.metric)) {
-        page.heading(&table_heading(rows[0].metric))?;
-        page.grid(table(rows, page.style))?;
+        page.heading(&table_heading(rows[0].metric));
+        page.table(&table(rows, style));
     }
-    Ok(())
 }
 
-fn table(rows: &[Reading<'_>], style: Style) -> Grid {
+fn table(rows: &[Reading<'_>], style: Style) -> Table {
     let mut names: Vec<&str> = Vec::new();
     for (name, _) in rows.iter().flat_map(|row| row.values()) {
         if !names.contains(&name) {
             names.push(name);
         }
     }
-    let heading =
-        |&name: &&str| if name == PERCENT_OF_PEAK { "% of Peak" } else { name }.to_owned();
-    let mut table = Grid::new(&LABELS, names.iter().map(heading), "Unit");
+    let headings =
+        names.iter().map(|&name| if name == PERCENT_OF_PEAK { "% of Peak" } else { name });
+    let mut table = metric_table(headings);
     for row in rows {
         let (unit, scale) = style.unit(&row.metric.unit);
         // A reason is given once, and a metric that has no peak needs none.
@@ -107,19 +94,19 @@ fn table(rows: &[Reading<'_>], style: Style) -> Grid {
 }
 
 /// The metrics that say something, and a line for each kind of those that do not.
-fn overview(page: &mut Page<'_>, report: &Report<'_>, values: &Values<'_>) -> io::Result<()> {
+fn overview(page: &mut Page, style: Style, report: &Report<'_>, values: &Values<'_>) {
     let subject =
         report.focus.map_or_else(|| counted(values.rows.count(), "dispatch"), kernel_label);
     let readings: Vec<_> = values.readings().filter(|row| !is_minor(row.metric)).collect();
-    let is_crowded = readings.len() > MAX_SIDE_BY_SIDE;
+    let is_crowded = readings.len() > UNCROWDED;
     for rows in readings.chunk_by(|a, b| is_same_table(a.metric, b.metric)) {
         let is_zero =
             |row: &Reading<'_>| row.values().next().is_some_and(|(_, v)| *v == Value::Number(0.0));
         let (mut quiet, telling): (Vec<Reading<'_>>, Vec<_>) = rows
             .iter()
             .partition(|row| is_crowded && (row.headline().number().is_none() || is_zero(row)));
-        page.heading(&format!("{} of {subject}", rows[0].metric.section.table))?;
-        page.grid(table(&telling, page.style))?;
+        page.heading(&format!("{} of {subject}", rows[0].metric.section.table));
+        page.table(&table(&telling, style));
         let reason = |row: &Reading<'_>| {
             if is_zero(row) { "zero".into() } else { row.headline().to_string() }
         };
@@ -127,14 +114,12 @@ fn overview(page: &mut Page<'_>, report: &Report<'_>, values: &Values<'_>) -> io
         for alike in quiet.chunk_by(|a, b| reason(a) == reason(b)) {
             let names: Vec<_> = alike.iter().map(|row| row.metric.name.as_str()).collect();
             let line = format!("{} ({}): {}", reason(&alike[0]), names.len(), names.join(", "));
-            page.line(&shorten(&line, WIDTH - 4))?;
+            page.item(&shorten(&line, WIDTH - 4));
         }
     }
-    Ok(())
 }
 
-fn comparison(page: &mut Page<'_>, changes: &[Change<'_>], is_overview: bool) -> io::Result<()> {
-    let style = page.style;
+fn comparison(page: &mut Page, style: Style, changes: &[Change<'_>], is_overview: bool) {
     let says_nothing = |value: &Value| value.number().is_none_or(|number| number == 0.0);
     let is_shown = |change: &&Change<'_>| {
         change.is_main
@@ -144,8 +129,7 @@ fn comparison(page: &mut Page<'_>, changes: &[Change<'_>], is_overview: bool) ->
     };
     let changes: Vec<_> = changes.iter().filter(is_shown).collect();
     for rows in changes.chunk_by(|a, b| is_same_table(a.metric, b.metric)) {
-        let mut table =
-            Grid::new(&LABELS, ["Baseline", "This", "Change"].map(String::from), "Unit");
+        let mut table = metric_table(["Baseline", "This", "Change"]);
         for change in rows {
             let (unit, scale) = style.unit(&change.metric.unit);
             table.row([
@@ -157,88 +141,14 @@ fn comparison(page: &mut Page<'_>, changes: &[Change<'_>], is_overview: bool) ->
                 unit.to_owned(),
             ]);
         }
-        page.heading(&table_heading(rows[0].metric))?;
-        page.grid(table)?;
+        page.heading(&table_heading(rows[0].metric));
+        page.table(&table);
     }
-    Ok(())
 }
 
-fn label(metric: &Metric, value_name: &str) -> String {
+pub(super) fn label(metric: &Metric, value_name: &str) -> String {
     match value_name {
         "Avg" | "Value" => metric.name.clone(),
         _ => format!("{}: {value_name}", metric.name),
     }
-}
-
-fn parts<'a>(
-    page: &mut Page<'_>,
-    title: &str,
-    analysis: &Analysis<'_>,
-    mut parts: impl Iterator<Item = Part<'a>>,
-) -> io::Result<()> {
-    if analysis.metrics().len() <= MAX_SIDE_BY_SIDE {
-        page.heading(title)?;
-        return side_by_side(page, parts);
-    }
-    let style = page.style;
-    loop {
-        let batch: Vec<_> = parts.by_ref().take(BATCH).collect();
-        if batch.is_empty() {
-            return Ok(());
-        }
-        for text in batch.par_iter().map(|part| in_full(part, style)).collect::<Vec<_>>() {
-            page.out.write_all(&text?)?;
-        }
-    }
-}
-
-fn in_full(Part { kernel, dispatch, values }: &Part<'_>, style: Style) -> io::Result<Vec<u8>> {
-    let which = match dispatch {
-        Some(dispatch) => format!("Dispatch {} on GPU {}", dispatch.id, dispatch.gpu),
-        None => counted(kernel.rows.count(), "dispatch"),
-    };
-    let mut text = vec![b'\n'];
-    let mut page = Page { out: &mut text, style };
-    page.title(&format!("{which} of {}", kernel_label(kernel)))?;
-    tables(&mut page, values)?;
-    Ok(text)
-}
-
-/// A heading on two lines, broken at the space nearest its middle, with its unit on a third.
-fn stacked(name: &str, unit: &str) -> [String; 3] {
-    let middle =
-        name.match_indices(' ').map(|(at, _)| at).min_by_key(|at| at.abs_diff(name.len() / 2));
-    let (top, bottom) = name.split_at(middle.unwrap_or(name.len()));
-    [top, bottom.trim_start(), unit].map(str::to_owned)
-}
-
-fn side_by_side<'a>(page: &mut Page<'_>, parts: impl Iterator<Item = Part<'a>>) -> io::Result<()> {
-    let (style, mut parts) = (page.style, parts.peekable());
-    let Some(first) = parts.peek() else { return Ok(()) };
-    let lead = if first.dispatch.is_some() { ["Dispatch", "GPU"] } else { ["Id", "Calls"] };
-    let mut headings = Vec::from(lead.map(|name| stacked(name, "")));
-    for reading @ Reading { metric, .. } in first.values.readings() {
-        let unit = style.unit(&metric.unit).0;
-        headings.extend(reading.main_values().map(|(name, _)| stacked(&label(metric, name), unit)));
-    }
-    let top =
-        |lines: &[String; 3]| if style.is_markdown { lines.join(" ") } else { lines[0].clone() };
-    let mut table = Grid::new(&[], headings.iter().map(top), "Kernel");
-    for line in
-        (1..3).filter(|&line| !style.is_markdown && headings.iter().any(|h| !h[line].is_empty()))
-    {
-        table.row(headings.iter().map(|heading| heading[line].clone()));
-    }
-    for Part { kernel, dispatch, values } in parts {
-        let mut row = match dispatch {
-            Some(dispatch) => vec![dispatch.id.to_string(), dispatch.gpu.to_string()],
-            None => vec![kernel.id.to_string(), kernel.rows.count().to_string()],
-        };
-        for reading in values.readings() {
-            let (_, scale) = style.unit(&reading.metric.unit);
-            row.extend(reading.main_values().map(|(_, value)| style.value(value, scale)));
-        }
-        table.row(row.into_iter().chain([short_name(&kernel.name, NAME_WIDTH)]));
-    }
-    page.grid(table)
 }

@@ -1,11 +1,11 @@
 //! Renders what `wavelens-counters` finds.
 
 pub mod csv;
-mod grid;
 pub mod json;
 mod metrics;
-mod page;
+mod parts;
 mod roofline;
+mod style;
 pub mod svg;
 pub mod text;
 
@@ -14,7 +14,7 @@ use wavelens_counters::{
     Analysis, Dispatch, Explanation, Kernel, Normalization, Roofline, Selection, Values, Workload,
 };
 
-pub use self::page::{Style, TimeUnit};
+pub use self::style::{Style, TimeUnit};
 
 /// What to show of one workload. Each format shows the parts that are present.
 pub struct Report<'a> {

@@ -1,34 +1,32 @@
 //! The roofline as a table, or as one line of an overview.
 
-use std::io;
-
 use wavelens_counters::{Ceiling, KernelRoofline, Resource, Roofline};
 
-use super::Report;
-use super::page::Page;
+use super::{Report, Style};
 use crate::names::short_name;
+use crate::page::Page;
 use crate::table::{Column, Table};
 
 const NAME_WIDTH: usize = 28;
 
-pub(super) fn write(page: &mut Page<'_>, report: &Report<'_>) -> io::Result<()> {
-    let Some(roofline) = report.roofline else { return Ok(()) };
+pub(super) fn write(page: &mut Page, style: Style, report: &Report<'_>) {
+    let Some(roofline) = report.roofline else { return };
     if report.is_overview {
         let focus =
             roofline.kernels.iter().find(|k| Some(k.kernel_id) == report.focus.map(|f| f.id));
-        return focus.into_iter().try_for_each(|kernel| verdict(page, kernel));
+        return focus.into_iter().for_each(|kernel| verdict(page, style, kernel));
     }
-    page.heading("Roofline")?;
-    page.table(&kernels(page, report, roofline))?;
-    page.line(
+    page.heading("Roofline");
+    page.table(&kernels(style, report, roofline));
+    page.item(
         "AI is FLOPs per byte. The limiter gives the lowest roof; a kernel far below it is held \
          back by something else, such as latency or integer work.",
-    )?;
-    let more = roofline.kernels.len().saturating_sub(page.style.max_kernels.unwrap_or(usize::MAX));
+    );
+    let more = roofline.kernels.len().saturating_sub(style.max_kernels.unwrap_or(usize::MAX));
     if more > 0 {
-        page.line(&format!("{more} more kernels are left out; --max-stat-num shows them."))?;
+        page.item(&format!("{more} more kernels are left out; --max-stat-num shows them."));
     }
-    page.heading("Ceilings")?;
+    page.heading("Ceilings");
     let mut table = Table::new([
         Column::text("Ceiling"),
         Column::number("Peak"),
@@ -42,26 +40,24 @@ pub(super) fn write(page: &mut Page<'_>, report: &Report<'_>) -> io::Result<()> 
             (_, true) => "measured",
             (_, false) => "theoretical",
         };
-        table.row([name.clone(), page.style.optional(*peak), unit.into(), source.into()]);
+        table.row([name.clone(), style.optional(*peak), unit.into(), source.into()]);
     }
-    page.table(&table)
+    page.table(&table);
 }
 
-fn verdict(page: &mut Page<'_>, kernel: &KernelRoofline) -> io::Result<()> {
+fn verdict(page: &mut Page, style: Style, kernel: &KernelRoofline) {
     let (Some(limiter), Some(percent)) = (&kernel.limiter, kernel.percent_of_roof) else {
-        return Ok(());
+        return;
     };
-    let style = page.style;
     let rate =
         kernel.gflops.map_or(String::new(), |rate| format!(", at {} GFLOP/s", style.number(rate)));
     page.heading(&format!(
         "Roofline: {}% of its lowest known roof ({limiter}){rate}",
         style.number(percent)
-    ))
+    ));
 }
 
-fn kernels(page: &Page<'_>, report: &Report<'_>, roofline: &Roofline) -> Table {
-    let style = page.style;
+fn kernels(style: Style, report: &Report<'_>, roofline: &Roofline) -> Table {
     let levels = || roofline.ceilings.iter().filter(|ceiling| ceiling.resource == Resource::Memory);
     let mut columns = vec![Column::number("Id"), Column::number("GFLOP/s")];
     columns.extend(levels().map(|level| Column::number(format!("AI {}", level.name))));

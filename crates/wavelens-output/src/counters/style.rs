@@ -1,14 +1,10 @@
-//! Headings, lines, tables and numbers, for a terminal or as Markdown.
+//! How numbers and times are shown.
 
-use std::io::{self, Write};
 use std::str::FromStr;
 
 use wavelens_counters::Value;
 
-use super::grid::Grid;
-use crate::escape;
-use crate::page::wrapped;
-use crate::table::Table;
+use crate::page::Markup;
 
 /// A unit to show times in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,8 +33,8 @@ impl FromStr for TimeUnit {
 /// How text is laid out.
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
-    /// Markdown rather than aligned columns.
-    pub is_markdown: bool,
+    /// Aligned columns or Markdown.
+    pub markup: Markup,
     /// Digits after the point.
     pub decimals: usize,
     /// `None` picks a unit that suits the times.
@@ -95,58 +91,13 @@ impl Style {
     }
 }
 
-pub(super) struct Page<'a> {
-    pub out: &'a mut dyn Write,
-    pub style: Style,
-}
-
-impl Page<'_> {
-    pub fn title(&mut self, text: &str) -> io::Result<()> {
-        match self.style.is_markdown {
-            true => writeln!(self.out, "# {}", escape::markdown(text)),
-            false => writeln!(self.out, "{}", escape::terminal(text)),
-        }
-    }
-
-    pub fn heading(&mut self, text: &str) -> io::Result<()> {
-        match self.style.is_markdown {
-            true => writeln!(self.out, "\n## {}", escape::markdown(text)),
-            false => writeln!(self.out, "\n{}", escape::terminal(text)),
-        }
-    }
-
-    /// A paragraph, wrapped between words.
-    pub fn line(&mut self, text: &str) -> io::Result<()> {
-        if self.style.is_markdown {
-            return writeln!(self.out, "\n{}", escape::markdown(text));
-        }
-        self.out.write_all(wrapped(text, "  ", "    ").as_bytes())
-    }
-
-    pub fn grid(&mut self, grid: Grid) -> io::Result<()> {
-        match self.style.is_markdown {
-            _ if grid.is_empty() => Ok(()),
-            true => self.table(&grid.to_table()),
-            false => grid.write_text(self.out),
-        }
-    }
-
-    pub fn table(&mut self, table: &Table) -> io::Result<()> {
-        match self.style.is_markdown {
-            _ if table.is_empty() => Ok(()),
-            true => write!(self.out, "\n{}", table.to_markdown()),
-            false => self.out.write_all(table.to_text().as_bytes()),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn only_zero_is_shown_as_zero() {
-        let style = Style { is_markdown: false, decimals: 2, time_unit: None, max_kernels: None };
+        let style = Style { markup: Markup::Text, decimals: 2, time_unit: None, max_kernels: None };
         let shown = [0.0, 0.00031, -0.05, 1234567.891, 1e30].map(|number| style.number(number));
         assert_eq!(shown, ["0", "3.1e-4", "-0.05", "1,234,567.89", "1.0e30"]);
     }

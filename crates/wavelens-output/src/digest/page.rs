@@ -1,4 +1,4 @@
-//! The blocks that a page is built from. All of them take plain text and escape it.
+//! The blocks of a digest, which is always Markdown. All of them take plain text and escape it.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -33,11 +33,11 @@ impl Page {
 
     /// A paragraph that starts in bold.
     pub fn lead(&mut self, bold: &str, rest: &str) {
-        self.push(&format!("**{bold}**{}", escape::markdown(rest)));
+        self.blocks.push(format!("**{bold}**{}", escape::markdown(rest)));
     }
 
     pub fn paragraph(&mut self, text: &str) {
-        self.push(&escape::markdown(text));
+        self.blocks.push(escape::markdown(text));
     }
 
     /// Nothing at all if there are no items.
@@ -46,7 +46,7 @@ impl Page {
             self.lead(bold, rest);
             let lines: Vec<_> =
                 items.iter().map(|it| format!("- {}", escape::markdown(it))).collect();
-            self.push(&lines.join("\n"));
+            self.blocks.push(lines.join("\n"));
         }
     }
 
@@ -59,7 +59,7 @@ impl Page {
     }
 
     pub fn table(&mut self, table: &Table) {
-        self.push(table.to_markdown().trim_end());
+        self.blocks.push(table.to_markdown().trim_end().into());
     }
 
     /// No line may start with a backtick.
@@ -74,10 +74,6 @@ impl Page {
 
     pub fn notes(&mut self, notes: &[Remark]) {
         self.list("Notes", "", notes.iter().map(|it| it.message.clone()).collect());
-    }
-
-    fn push(&mut self, markdown: &str) {
-        self.blocks.push(free_inner_underscores(markdown));
     }
 
     pub fn name(&self, name: &str) -> String {
@@ -133,29 +129,9 @@ pub(super) fn shown_of(shown: usize, all: usize, which: &str) -> Cow<'static, st
     format!("; the {shown} {which} of {all}, {} left out", all - shown).into()
 }
 
-/// An underscore between two letters or digits never starts emphasis, and kernel names are full
-/// of them. The page is also read unrendered, in a terminal.
-fn free_inner_underscores(markdown: &str) -> String {
-    let mut pieces = markdown.split("\\_");
-    let mut text = String::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let is_inner =
-            text.ends_with(char::is_alphanumeric) && piece.starts_with(char::is_alphanumeric);
-        text += if is_inner { "_" } else { "\\_" };
-        text += piece;
-    }
-    text
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_harmless_underscores_go_unescaped() {
-        let text = Page::render(Style::Frames, |page| page.paragraph(r"a_b _c_ d__e f\_g"));
-        assert_eq!(text, "a_b \\_c\\_ d\\_\\_e f\\\\\\_g\n");
-    }
 
     #[test]
     fn units_suit_the_time() {

@@ -7,7 +7,7 @@ use wavelens_insight::{Basis, Grouping, Kernel, Line, Profile, Study};
 
 use super::{Rows, View, around, ranked};
 use crate::escape::shorten;
-use crate::names::short_name;
+use crate::names::{short_name, short_place};
 use crate::number::{grouped, percent};
 use crate::page::{Markup, Page, WIDTH};
 use crate::table::{Column, Table};
@@ -81,12 +81,8 @@ fn address(line: &Line) -> String {
     line.pc.map(|pc| format!("{:#x}", pc.address)).unwrap_or_default()
 }
 
-/// The line number stays when a long file name is cut.
 fn place(source: &wavelens_code::Source) -> String {
-    let Some(frame) = source.frames().first() else { return String::new() };
-    let short = frame.short();
-    let (file, line) = short.rsplit_once(':').unwrap_or((&short, ""));
-    format!("{}:{line}", shorten(file, SOURCE_WIDTH.saturating_sub(line.len() + 1)))
+    source.frames().first().map(|frame| short_place(frame, SOURCE_WIDTH)).unwrap_or_default()
 }
 
 /// A table with these columns of numbers, and then each line's address, text and source.

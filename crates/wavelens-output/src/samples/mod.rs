@@ -11,7 +11,7 @@ use wavelens_samples::{Instruction, Kernel, Profile, SourceLine};
 
 pub use self::csv::write_csv;
 pub use self::json::write_json;
-pub use self::page::{markdown, text};
+pub use self::page::page;
 
 /// What one row stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

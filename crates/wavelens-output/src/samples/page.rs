@@ -7,9 +7,8 @@ use wavelens_samples::{Counts, Profile};
 
 use super::tables::{self, Tables, kernel_name, short_name};
 use super::{Ranked, Rows, View, instructions, lines};
-use crate::escape;
 use crate::number::{grouped, percent};
-use crate::table::Table;
+use crate::page::{Markup, Page};
 
 const DEFAULT_ROWS: usize = 15;
 /// Fewer where a table of kernels shares the screen.
@@ -20,77 +19,60 @@ const NAME_WIDTH: usize = 80;
 /// With fewer samples, a share can be off by more than two points.
 const ENOUGH_SAMPLES: u64 = 2_500;
 
-enum Block {
-    Lines(Vec<String>),
-    Table(String, Table),
-}
-
-/// The page for a terminal.
-pub fn text(profile: &Profile, view: View) -> String {
-    let blocks = blocks(profile, view).into_iter().map(|block| match block {
-        Block::Lines(lines) => {
-            lines.iter().map(|it| format!("{}\n", escape::terminal(it))).collect()
-        }
-        Block::Table(title, table) => format!("{}\n{}", escape::terminal(&title), table.to_text()),
-    });
-    blocks.collect::<Vec<String>>().join("\n")
-}
-
-/// The same page in Markdown.
-pub fn markdown(profile: &Profile, view: View) -> String {
-    let blocks = blocks(profile, view).into_iter().map(|block| match block {
-        Block::Lines(lines) => {
-            lines.iter().map(|it| format!("- {}\n", escape::markdown(it))).collect()
-        }
-        Block::Table(title, table) => {
-            format!("## {}\n\n{}", escape::markdown(&title), table.to_markdown())
-        }
-    });
-    blocks.collect::<Vec<String>>().join("\n")
-}
-
-fn blocks(profile: &Profile, view: View) -> Vec<Block> {
+/// The costliest rows of `profile`, or its whole listing.
+pub fn page(profile: &Profile, view: View, markup: Markup) -> Page {
+    let mut page = Page::new(markup);
     if profile.kernels.is_empty() {
-        return vec![Block::Lines(vec!["No PC samples.".into()])];
+        page.heading("No PC samples.");
+        return page;
     }
     let total = profile.counts();
-    let mut blocks = vec![Block::Lines(head(profile, &total))];
+    head(&mut page, profile, &total);
     if !total.stall_reasons.is_empty() {
         let shown = total.stall_reasons.len().min(view.top.unwrap_or(0).max(STALLS_SHOWN));
-        let title = title("Stall reasons", shown, total.stall_reasons.len());
-        blocks.push(Block::Table(title, tables::stalls(&total, shown)));
+        page.heading(&title("Stall reasons", shown, total.stall_reasons.len()));
+        page.table(&tables::stalls(&total, shown));
     }
+    rows(&mut page, profile, view, total.samples);
+    let hints = hints(profile, &total);
+    if view.rows != Rows::Kernels && !hints.is_empty() {
+        page.gap();
+        hints.iter().for_each(|hint| page.item(hint));
+    }
+    page
+}
+
+fn rows(page: &mut Page, profile: &Profile, view: View, whole: u64) {
     let has_several = profile.kernels.len() > 1;
-    let tables =
-        Tables { whole: total.samples, shows_rank: has_several && view.rows != Rows::Listing };
+    let tables = Tables { whole, shows_rank: has_several && view.rows != Rows::Listing };
     let shares_screen = has_several && view.rows != Rows::Kernels;
     let limit = view.top.unwrap_or(if shares_screen { ROWS_UNDER_KERNELS } else { DEFAULT_ROWS });
-    let kernels = |ranks: BTreeSet<usize>| {
-        let all = profile.kernels.iter().zip(1..);
-        let shown: Vec<_> = all.filter(|(_, rank)| ranks.contains(rank)).collect();
-        Block::Table(title("Kernels", shown.len(), profile.kernels.len()), tables.kernels(&shown))
-    };
-    match view.rows {
-        Rows::Kernels => blocks.push(kernels((1..=limit.min(profile.kernels.len())).collect())),
-        Rows::Listing => blocks.extend(listing(profile, &tables)),
+    let (ranks, ranked) = match view.rows {
+        Rows::Listing => return listing(page, profile, &tables),
+        Rows::Kernels => ((1..=limit.min(profile.kernels.len())).collect(), None),
         Rows::Instructions => {
             let (rows, all) = top(instructions(profile, view.rows), limit);
-            blocks.extend(has_several.then(|| kernels(ranks_to_name(&rows))));
-            blocks.push(Block::Table(
-                title("Instructions", rows.len(), all),
-                tables.instructions(&rows),
-            ));
+            let title = title("Instructions", rows.len(), all);
+            (ranks_to_name(&rows), Some((title, tables.instructions(&rows))))
         }
         Rows::Lines => {
             let (rows, all) = top(lines(profile), limit);
-            blocks.extend(has_several.then(|| kernels(ranks_to_name(&rows))));
-            blocks.push(Block::Table(title("Source lines", rows.len(), all), tables.lines(&rows)));
+            (
+                ranks_to_name(&rows),
+                Some((title("Source lines", rows.len(), all), tables.lines(&rows))),
+            )
         }
+    };
+    if has_several || ranked.is_none() {
+        let all = profile.kernels.iter().zip(1..);
+        let shown: Vec<_> = all.filter(|(_, rank)| ranks.contains(rank)).collect();
+        page.heading(&title("Kernels", shown.len(), profile.kernels.len()));
+        page.table(&tables.kernels(&shown));
     }
-    if view.rows != Rows::Kernels {
-        blocks.extend(Some(hints(profile, &total)).filter(|it| !it.is_empty()).map(Block::Lines));
+    if let Some((title, table)) = ranked {
+        page.heading(&title);
+        page.table(&table);
     }
-    blocks
 }
 
 fn top<T>(mut rows: Vec<T>, limit: usize) -> (Vec<T>, usize) {
@@ -108,21 +90,16 @@ fn title(name: &str, shown: usize, all: usize) -> String {
     if shown < all { format!("{name}, {shown} of {}", grouped(all as u64)) } else { name.into() }
 }
 
-fn listing(profile: &Profile, tables: &Tables) -> Vec<Block> {
-    let all = instructions(profile, Rows::Listing);
-    let block = |rows: &[Ranked<'_, _>]| {
+fn listing(page: &mut Page, profile: &Profile, tables: &Tables) {
+    for rows in instructions(profile, Rows::Listing).chunk_by(|a, b| a.rank == b.rank) {
         let kernel = rows[0].kernel;
-        let title = format!(
-            "{}: {}",
-            kernel_name(kernel),
-            counted(grouped(kernel.counts.samples), "sample")
-        );
-        Block::Table(title, tables.instructions(rows))
-    };
-    all.chunk_by(|a, b| a.rank == b.rank).map(block).collect()
+        let samples = counted(grouped(kernel.counts.samples), "sample");
+        page.heading(&format!("{}: {samples}", kernel_name(kernel)));
+        page.table(&tables.instructions(rows));
+    }
 }
 
-fn head(profile: &Profile, total: &Counts) -> Vec<String> {
+fn head(page: &mut Page, profile: &Profile, total: &Counts) {
     let method = match total.stochastic() {
         0 if total.samples > 0 => "host-trap sample",
         stochastic if stochastic == total.samples && stochastic > 0 => "stochastic sample",
@@ -161,7 +138,10 @@ fn head(profile: &Profile, total: &Counts) -> Vec<String> {
         total.waves.get().map(|it| format!("{it:.1}{slots} waves per CU")),
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join("; ");
-    [first, facts].into_iter().filter(|line| !line.is_empty()).collect()
+    page.heading(&first);
+    if !facts.is_empty() {
+        page.line(&facts);
+    }
 }
 
 /// What a reader must know so as not to over-read the table.

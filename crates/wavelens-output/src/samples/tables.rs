@@ -1,15 +1,16 @@
 //! The tables of the page. A column that would be empty throughout is left out.
 
-use wavelens_code::Source;
+use wavelens_code::{Frame, Source};
 use wavelens_samples::{Counts, Instruction, Kernel, SourceLine};
 
 use super::Ranked;
 use crate::escape::shorten;
+use crate::names::short_place;
 use crate::number::{grouped, percent};
 use crate::table::{Column, Table};
 
 const INSTRUCTION_WIDTH: usize = 44;
-const FRAME_WIDTH: usize = 28;
+const FRAME_WIDTH: usize = 32;
 const KERNEL_WIDTH: usize = 64;
 
 type Cell = (Column, String);
@@ -23,15 +24,10 @@ fn number(heading: &str, cell: impl Into<String>) -> Cell {
 }
 
 fn table(rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
-    let rows: Vec<_> = rows.into_iter().collect();
-    let first = rows.first().map_or(&[][..], Vec::as_slice);
-    let is_used = |at: &usize| rows.iter().any(|row| !row[*at].1.is_empty());
-    let used: Vec<_> = (0..first.len()).filter(is_used).collect();
-    let mut table = Table::new(used.iter().map(|&at| first[at].0.clone()));
-    for row in &rows {
-        table.row(used.iter().map(|&at| row[at].1.clone()));
-    }
-    table
+    let mut rows = rows.into_iter().peekable();
+    let mut table = Table::new(rows.peek().into_iter().flatten().map(|cell| cell.0.clone()));
+    rows.for_each(|row| table.row(row.into_iter().map(|cell| cell.1)));
+    table.without_empty_columns()
 }
 
 pub(super) fn kernel_name(kernel: &Kernel) -> &str {
@@ -137,9 +133,6 @@ fn place(source: &Source) -> String {
     }
 }
 
-fn short_frame(frame: &wavelens_code::Frame) -> String {
-    let short = frame.short();
-    let file = short.rsplit_once(':').map_or(&*short, |(file, _)| file);
-    let line = if frame.line == 0 { "?".into() } else { frame.line.to_string() };
-    format!("{}:{line}", shorten(file, FRAME_WIDTH))
+fn short_frame(frame: &Frame) -> String {
+    short_place(frame, FRAME_WIDTH)
 }

@@ -114,30 +114,25 @@ impl<'a> Summary<'a> {
     fn kernel_table(&self, rows: usize, subjects: &[usize]) -> Table {
         let (kernels, mut names) = (&self.study.kernels, ShortNames::default());
         let shown = (0..kernels.len()).filter(|at| *at < rows || subjects.contains(at));
-        let rows = Vec::from_iter(shown.map(|at| {
+        let numbers = ["time", "calls", "mean"].map(Column::number);
+        let mut table =
+            Table::new(numbers.into_iter().chain(["verdict", "kernel"].map(Column::text)));
+        for at in shown {
             let (kernel, assessment) = (&kernels[at], &self.assessments[at]);
             let calls = kernel.timing.as_ref().map(|timing| timing.calls);
             let calls = calls.or(kernel.counters.as_ref().map(|it| it.dispatches as u64));
             let cycles = kernel.trace.as_ref().map(|it| format!("{} cy", grouped(it.cycles().0)));
             let verdict = Some(assessment.verdict).filter(|&it| it != Verdict::Unknown);
-            [
+            let cells = [
                 kernel.time_pct().map(|pct| percent(pct, 100.0)),
                 calls.map(grouped),
                 kernel.mean_ns().map(duration).or(cycles),
                 verdict.map(|verdict| verdict.name().into()),
                 Some(names.shorten(&kernel.name, NAME_WIDTH)),
-            ]
-        }));
-        let numbers = ["time", "calls", "mean"].map(Column::number);
-        let columns = numbers.into_iter().chain(["verdict", "kernel"].map(Column::text));
-        let is_used = |at: usize| rows.iter().any(|row| row[at].is_some());
-        let (kept, columns): (Vec<_>, Vec<_>) =
-            columns.enumerate().filter(|(at, _)| is_used(*at)).unzip();
-        let mut table = Table::new(columns);
-        for row in &rows {
-            table.row(kept.iter().map(|&at| row[at].clone().unwrap_or_default()));
+            ];
+            table.row(cells.map(Option::unwrap_or_default));
         }
-        table
+        table.without_empty_columns()
     }
 }
 

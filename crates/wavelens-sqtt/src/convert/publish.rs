@@ -4,8 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-use wavelens_inputs::AtPath;
+use wavelens_inputs::{AtPath, scratch};
 
 use crate::Error;
 use crate::viewer::Folder;
@@ -56,17 +55,14 @@ fn is_stats(path: &Path) -> bool {
 /// A hidden folder inside the output folder, so that moving out of it is a rename.
 pub(super) struct Staging {
     out: PathBuf,
-    hidden: TempDir,
+    hidden: scratch::Folder,
 }
 
 impl Staging {
     pub fn new(out: &Path, plan: &[Outputs]) -> Result<Self, Error> {
         plan.iter().try_for_each(|outputs| outputs.check_room(out))?;
         fs::create_dir_all(out).at(out)?;
-        Ok(Self {
-            out: out.to_owned(),
-            hidden: tempfile::Builder::new().prefix(".wavelens-").tempdir_in(out).at(out)?,
-        })
+        Ok(Self { out: out.to_owned(), hidden: scratch::Folder::new_in(out).at(out)? })
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -74,16 +70,23 @@ impl Staging {
     }
 
     pub fn publish(self, plan: &[Outputs]) -> Result<(), Error> {
+        scratch::uninterrupted(|| self.move_into_place(plan))
+    }
+
+    fn move_into_place(&self, plan: &[Outputs]) -> Result<(), Error> {
         for (number, outputs) in plan.iter().enumerate() {
             let (from, to) = (self.folder().join(&outputs.parent), self.out.join(&outputs.parent));
             fs::create_dir_all(&to).at(&to)?;
             if outputs.json {
                 let (new, folder) = (from.join(&outputs.name), to.join(&outputs.name));
+                let old = self.hidden.path().join(number.to_string());
                 if folder.exists() {
                     keep_users_files(&folder, &new)?;
-                    fs::rename(&folder, self.hidden.path().join(number.to_string())).at(&folder)?;
+                    fs::rename(&folder, &old).at(&folder)?;
                 }
-                fs::rename(new, &folder).at(&folder)?;
+                fs::rename(new, &folder)
+                    .inspect_err(|_| _ = fs::rename(old, &folder))
+                    .at(&folder)?;
             }
             if outputs.csv {
                 let stats = to.join(outputs.stats_name());

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
+use wavelens_output::page::Markup;
 use wavelens_output::samples::{self, Rows, View};
 use wavelens_samples::{Inputs, Options};
 
@@ -62,8 +63,8 @@ impl Args {
         };
         let (view, out) = (View { rows, top: self.top.map(NonZeroUsize::get) }, console.out());
         match self.output.format {
-            Format::Text => out.write_all(samples::text(&profile, view).as_bytes())?,
-            Format::Markdown => out.write_all(samples::markdown(&profile, view).as_bytes())?,
+            Format::Text => samples::page(&profile, view, Markup::Text).write(out)?,
+            Format::Markdown => samples::page(&profile, view, Markup::Markdown).write(out)?,
             Format::Csv => samples::write_csv(out, &profile, view)?,
             Format::Json => samples::write_json(out, &profile, view)?,
         }

@@ -3,6 +3,8 @@
 mod command;
 mod demo;
 mod hotspots;
+#[cfg(unix)]
+mod interrupt;
 mod isa;
 mod real_captures;
 mod summary;

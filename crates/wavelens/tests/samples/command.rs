@@ -19,7 +19,7 @@ fn capture() -> Capture {
 fn the_page_says_what_why_and_where() {
     let expected = "\
 5 stochastic samples in 2 kernels on gfx942
-20.0% issued, 80.0% stalled; 64.0 of 64 lanes active
+  20.0% issued, 80.0% stalled; 64.0 of 64 lanes active
 
 Stall reasons
   share  stall        the wave stood still because           try
@@ -38,7 +38,7 @@ Instructions
   20.0%        1       1        0                   #1       0x100  v_mul_f32 v0, v1, v2  k.hip:4
   20.0%        1       0        1  barrier          #2       0x108  s_barrier
 
-With so few samples, a share can be off by 45 points.
+  With so few samples, a share can be off by 45 points.
 ";
     assert_eq!(capture().stdout(&[]), expected);
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::SpooledTempFile;
-use wavelens_inputs::AtPath;
+use wavelens_inputs::{AtPath, scratch};
 
 use crate::Error;
 
@@ -28,7 +28,8 @@ impl Destination {
             staged: self.staged.as_ref().map(|at| at.join(&name)),
             shown: self.shown.join(&name),
         };
-        inner.staged.iter().try_for_each(fs::create_dir_all).at(&inner.shown)?;
+        scratch::uninterrupted(|| inner.staged.iter().try_for_each(fs::create_dir_all))
+            .at(&inner.shown)?;
         Ok(inner)
     }
 

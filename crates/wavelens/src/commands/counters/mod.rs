@@ -16,6 +16,7 @@ use wavelens_counters::{
 };
 use wavelens_inputs::find_files;
 use wavelens_output::counters::{Report, Style, csv, json, svg, text};
+use wavelens_output::page::Markup;
 use wavelens_output::whole_file;
 
 pub use self::flags::Flags;
@@ -215,7 +216,7 @@ fn report<'a>(
 
 fn style(flags: &Flags) -> Style {
     Style {
-        is_markdown: flags.format == Format::Markdown,
+        markup: if flags.format == Format::Markdown { Markup::Markdown } else { Markup::Text },
         decimals: flags.decimal.into(),
         time_unit: flags.time_unit,
         max_kernels: flags.max_stat_num.or((!flags.list_stats).then_some(DEFAULT_KERNELS)),
