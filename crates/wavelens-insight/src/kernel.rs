@@ -140,6 +140,12 @@ impl Kernel {
         self.timing.map(|timing| timing.time_pct).or_else(counted).or_else(sampled)
     }
 
+    /// How often it was launched, if a timeline or counters tell.
+    pub fn calls(&self) -> Option<u64> {
+        let counted = self.counters.as_ref().map(|counters| counters.dispatches as u64);
+        self.timing.map(|timing| timing.calls).or(counted)
+    }
+
     /// The mean duration of a dispatch, in nanoseconds.
     pub fn mean_ns(&self) -> Option<f64> {
         let timed = self.timing.map(|timing| timing.total.0 as f64 / timing.calls.max(1) as f64);

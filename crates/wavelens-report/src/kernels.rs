@@ -120,13 +120,12 @@ fn entry<'a>(
     files: &mut Files,
 ) -> KernelEntry<'a> {
     let occupancy = kernel.code.as_ref().and_then(|code| code.occupancy.as_ref());
-    let counted = kernel.counters.as_ref().map(|counters| counters.dispatches as u64);
     let traced = kernel.trace.as_ref().map(|trace| trace.dispatch_cycles.len() as u64);
     KernelEntry {
         name: &kernel.name,
         gpu: kernel.gpu.map(|gpu| gpu.name),
         time_pct: kernel.time_pct(),
-        calls: kernel.timing.map(|timing| timing.calls).or(counted).or(traced),
+        calls: kernel.calls().or(traced),
         mean_ns: kernel.mean_ns(),
         samples: kernel.samples.as_ref().map(|samples| samples.counts.samples),
         waves_per_simd: kernel.waves_per_simd(),

@@ -2,8 +2,8 @@
 
 use wavelens_samples::StallReason;
 
+use super::sampled::sampled_stall;
 use super::subject::{Subject, when};
-use super::waits::sampled_stall;
 use super::{Finding, Outcome, Verdict, either, gain, need};
 use crate::instruction::bytes_per_lane;
 use crate::{Cause, Kind, Line, Trace};

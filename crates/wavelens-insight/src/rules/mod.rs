@@ -2,12 +2,16 @@
 
 mod bound;
 mod compute;
+mod drain;
 mod finding;
 mod gain;
 mod launch;
 mod lds;
 mod memory;
+mod occupancy;
 mod run;
+mod sampled;
+mod shape;
 mod subject;
 #[cfg(test)]
 mod tests;
@@ -62,12 +66,12 @@ const RULES: [Rule; 26] = [
     ("small-grid", launch::small_grid, COUNTERS),
     ("tail", launch::tail, COUNTERS),
     ("workgroup-shape", launch::workgroup_shape, COUNTERS),
-    ("vgpr-limit", launch::vgpr_limit, COUNTERS),
-    ("lds-limit", launch::lds_limit, COUNTERS),
-    ("occupancy-gap", launch::occupancy_gap, COUNTERS),
-    ("spill", launch::spill, TRACE),
+    ("vgpr-limit", occupancy::vgpr_limit, COUNTERS),
+    ("lds-limit", occupancy::lds_limit, COUNTERS),
+    ("occupancy-gap", occupancy::occupancy_gap, COUNTERS),
+    ("spill", occupancy::spill, TRACE),
     ("global-wait", waits::global_wait, TRACE),
-    ("full-drain", waits::full_drain, TRACE),
+    ("full-drain", drain::full_drain, TRACE),
     ("lds-wait", waits::lds_wait, TRACE),
     ("barrier", waits::barrier, TRACE),
     ("vmem-backpressure", memory::backpressure, TRACE),
@@ -81,10 +85,10 @@ const RULES: [Rule; 26] = [
     ("mfma-starved", compute::mfma_starved, TRACE),
     ("hazard", compute::hazard, TRACE),
     ("matrix-choice", compute::matrix_choice, COUNTERS),
-    ("loop-overhead", compute::loop_overhead, TRACE),
-    ("divergence", compute::divergence, COUNTERS),
-    ("prologue-epilogue", compute::prologue_epilogue, TRACE),
-    ("instruction-fetch", compute::instruction_fetch, TRACE),
+    ("loop-overhead", shape::loop_overhead, TRACE),
+    ("divergence", shape::divergence, COUNTERS),
+    ("prologue-epilogue", shape::prologue_epilogue, TRACE),
+    ("instruction-fetch", shape::instruction_fetch, TRACE),
 ];
 
 type RunRule = (&'static str, fn(&run::Run) -> Option<Finding>);

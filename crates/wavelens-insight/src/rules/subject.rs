@@ -4,7 +4,7 @@ use wavelens_code::{Demand, Occupancy};
 use wavelens_samples::StallReason;
 
 use super::{Lacking, Verdict, need};
-use crate::{Cause, Counters, Kernel, Line, Profile, Samples, Trace};
+use crate::{Cause, Counters, Kernel, Line, Loop, Profile, Samples, Trace};
 
 pub(super) struct Subject<'a> {
     pub kernel: &'a Kernel,
@@ -66,6 +66,10 @@ impl Trace {
 impl Profile {
     pub(super) fn sum(&self, value: impl Fn(&Line) -> f64) -> f64 {
         self.lines.iter().map(value).sum()
+    }
+
+    pub(super) fn sum_in(&self, found: &Loop, value: impl Fn(&Line) -> f64) -> f64 {
+        found.lines.iter().map(|&at| value(&self.lines[at])).sum()
     }
 
     /// The first line with the largest `value`, unless that is 0.

@@ -3,10 +3,10 @@
 use wavelens_core::counted;
 use wavelens_samples::StallReason;
 
+use super::sampled::{sampled_at, sampled_stall};
 use super::subject::{Subject, when};
 use super::{Finding, Outcome, either, gain};
-use crate::instruction::vector_registers;
-use crate::{Blame, Cause, Kind, Line, Profile, Samples, Trace};
+use crate::{Blame, Cause, Kind, Line, Profile, Trace};
 
 /// Shares of all stall cycles detect a cause; its exposed cycles rank it.
 const GLOBAL_STALL_PCT: f64 = 10.0;
@@ -14,12 +14,9 @@ const LDS_STALL_PCT: f64 = 15.0;
 const BARRIER_STALL_PCT: f64 = 5.0;
 const WAIT_SAMPLE_PCT: f64 = 40.0;
 const BARRIER_SAMPLE_PCT: f64 = 20.0;
-/// A load is not needed yet if this many instructions after the wait leave its result alone.
-const UNNEEDED_FOR: usize = 16;
 /// An unloaded memory answers well within this many cycles.
 const LONG_LEAD_CYCLES: f64 = 2000.0;
 const BATCHED_LOADS: f64 = 4.0;
-const FEWEST_SERIAL_LOADS: usize = 3;
 
 /// The exposed cycles of `wait` that instructions of this kind are to blame for.
 fn blamed_on(profile: &Profile, wait: &Line, kind: Kind) -> f64 {
@@ -88,40 +85,7 @@ fn traced_wait(
     Some(finding.gaining(gain::exposed(trace, held)))
 }
 
-/// The finding for the samples that `count` counts, if above `threshold` of the stalled.
-pub(super) fn sampled_stall(
-    samples: &Samples,
-    count: impl Fn(&Line) -> f64,
-    threshold: f64,
-    what: &str,
-    advice: &str,
-) -> Option<Finding> {
-    let profile = &samples.profile;
-    let (whole, of) = samples
-        .counts
-        .stalled()
-        .map_or((profile.whole, "samples"), |stalled| (stalled as f64, "stalled samples"));
-    let share = profile.sum(&count) / whole.max(1.0);
-    let worst = profile.worst(&count).filter(|_| 100.0 * share > threshold)?;
-    // Agresti and Coull's interval, which does not shrink to nothing at 0% and 100%.
-    let centre = (share * whole + 2.0) / (whole + 4.0);
-    let margin = 200.0 * (centre * (1.0 - centre) / (whole + 4.0)).sqrt();
-    let finding =
-        Finding::new(format!("{:.0}% ± {margin:.0} of the {of} {what}.", 100.0 * share), advice)
-            .at(profile, worst)
-            .seen("samples", "samples with this cause", (100.0 * share, "%"), threshold);
-    Some(finding.gaining(gain::sampled(samples, count)))
-}
-
-/// The samples of `line` that stalled for `reason`; host-trap samples tell only by their place.
-fn sampled_at(line: &Line, kind: Kind, reason: StallReason) -> f64 {
-    when(
-        line.kind == kind,
-        if line.sampled.stochastic() > 0 { line.stalled_for(&[reason]) } else { line.cost },
-    )
-}
-
-fn waits_on_vector_memory(line: &Line) -> bool {
+pub(super) fn waits_on_vector_memory(line: &Line) -> bool {
     ["vmcnt", "vscnt", "loadcnt", "storecnt", "samplecnt"]
         .iter()
         .any(|counter| line.text.contains(counter))
@@ -181,100 +145,6 @@ pub(super) fn lds_wait(subject: &Subject<'_>) -> Outcome {
         sampled_stall(samples, count, WAIT_SAMPLE_PCT, "wait for LDS or scalar loads", ADVICE)
     };
     either([traced, subject.samples().map(sampled)])
-}
-
-/// The vector load that `wait` drains to 0 for, and how many operations it drains on average.
-fn drained_load(profile: &Profile, wait: &Line) -> Option<(usize, f64)> {
-    let is_zero = wait.text.contains("vmcnt(0)") || &*wait.text == "s_wait_loadcnt 0x0";
-    let is_load = |line: &Line| line.kind == Kind::VectorMemory && line.mnemonic().contains("load");
-    let blame = wait
-        .traced
-        .waited_for
-        .first()
-        .filter(|blame| is_zero && is_load(&profile.lines[blame.line]))?;
-    Some((blame.line, blame.operations / blame.waits))
-}
-
-/// Whether the instructions after the wait at `at` leave the registers of `load` alone.
-fn is_unneeded(profile: &Profile, at: usize, load: &Line) -> bool {
-    let Some((file, loaded)) =
-        vector_registers(&load.text).next().filter(|_| !load.text.contains("lds"))
-    else {
-        return false;
-    };
-    let touches = |line: &Line| {
-        vector_registers(&line.text).any(|(other, used)| {
-            other == file && used.start() <= loaded.end() && loaded.start() <= used.end()
-        })
-    };
-    let following = profile.lines[at + 1..]
-        .iter()
-        .take_while(|line| !matches!(line.kind, Kind::Branch | Kind::Barrier) && !touches(line));
-    following.take(UNNEEDED_FOR).count() == UNNEEDED_FOR
-}
-
-pub(super) fn full_drain(subject: &Subject<'_>) -> Outcome {
-    let trace = subject.trace()?;
-    let profile = &trace.profile;
-    let drains: Vec<_> = profile
-        .lines
-        .iter()
-        .enumerate()
-        .filter_map(|(at, line)| Some((at, drained_load(profile, line)?)))
-        .collect();
-    let report = |waits: Vec<usize>, message: &dyn Fn(usize, f64) -> String, advice: &str| {
-        let cycles: f64 = waits.iter().map(|&at| profile.lines[at].cost).sum();
-        let worst = *waits
-            .iter()
-            .rev()
-            .max_by(|a, b| profile.lines[**a].cost.total_cmp(&profile.lines[**b].cost))?;
-        let finding =
-            Finding::new(message(waits.len(), trace.percent(cycles)), advice).at(profile, worst);
-        let finding = finding.seen(
-            "trace",
-            "exposed in these waits",
-            (trace.percent(cycles), "% of resident cycles"),
-            None,
-        );
-        Some(finding.gaining(gain::exposed(trace, cycles)))
-    };
-    let serial: Vec<_> =
-        drains.iter().filter(|(_, (_, operations))| *operations < 1.5).map(|&(at, _)| at).collect();
-    // After `vmcnt(1)`, a `vmcnt(0)` also sees only one load to its end, but the two overlapped.
-    let is_alone = |&at: &usize| {
-        let since_load = &profile.lines[profile.lines[at].traced.waited_for[0].line.min(at)..at];
-        !since_load.iter().any(|line| line.kind == Kind::Wait && waits_on_vector_memory(line))
-    };
-    let serial: Vec<_> = serial.into_iter().filter(is_alone).collect();
-    if serial.len() >= FEWEST_SERIAL_LOADS {
-        let message = |count, pct| {
-            format!(
-                "{count} loads are each waited for before the next is issued, which \
-                 exposes {pct:.0}% of the time."
-            )
-        };
-        return Ok(report(
-            serial,
-            &message,
-            "Issue the loads together and wait once. Aliasing or a branch may keep them apart.",
-        ));
-    }
-    let early = drains.iter().filter(|&&(at, (load, operations))| {
-        operations > 1.5
-            && profile.loop_of(at).is_some()
-            && is_unneeded(profile, at, &profile.lines[load])
-    });
-    let message = |_, pct| {
-        format!(
-            "A wait for all loads exposes {pct:.0}% of the time, though the newest load is not \
-             needed yet."
-        )
-    };
-    Ok(report(
-        early.map(|&(at, _)| at).collect(),
-        &message,
-        "Wait for a higher count, so that the newest loads stay in flight.",
-    ))
 }
 
 pub(super) fn barrier(subject: &Subject<'_>) -> Outcome {

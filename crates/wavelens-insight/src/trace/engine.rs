@@ -11,14 +11,15 @@ use wavelens_sqtt::waitcnt::Tracker;
 use wavelens_sqtt::{Category, Error, LineTotals, Program, Record, Settled, Sink, Wave};
 
 use super::barriers::{Barriers, Stay};
+use super::books::Books;
 use super::gathered::{Gathered, LineSums, WaveSums};
 use super::hidden::Hiding;
 use super::latency::Levels;
-use super::simd::{Charge, Held, Interval, Ledger, Simd, Turn};
+use super::simd::{Charge, Held, Interval, Simd, Turn};
 use super::waits::{Share, share_out};
-use super::{CAUSES, Cause, Distribution, Settings};
+use super::{Cause, Distribution, Settings};
+use crate::Kind;
 use crate::instruction::mfma_cycles;
-use crate::{Blame, Kind};
 
 const NO_LINE: u32 = u32::MAX;
 
@@ -33,44 +34,6 @@ struct LineState {
     next: u32,
     matrix_cycles: u8,
     kind: Kind,
-}
-
-/// The sums that are filled in as time settles.
-#[derive(Default)]
-struct Books {
-    /// By kernel: the start of its function, or none for waves without code.
-    kernels: Vec<(Option<Pc>, WaveSums)>,
-    lines: Vec<Charge>,
-    blames: HashMap<(u32, usize), Blame>,
-}
-
-impl Ledger<Vec<Share>> for Books {
-    fn charge(&mut self, wave: Held<Vec<Share>>, charges: &[Charge]) {
-        let sums = &mut self.kernels[wave.kernel].1;
-        for (turn, charge) in wave.turns.iter().zip(charges) {
-            sums.exposed += charge.exposed;
-            sums.resident += charge.resident;
-            sums.exposed_by_cause[turn.cause as usize] += charge.exposed;
-            if let Some(line) = self.lines.get_mut(turn.line as usize) {
-                line.exposed += charge.exposed;
-                line.resident += charge.resident;
-            }
-        }
-        for Share { wait, blame, .. } in wave.extra {
-            let exposed_cycles = blame.waits * charges[wait].exposed;
-            *self.blames.entry((wave.turns[wait].line, blame.line)).or_default() +=
-                Blame { exposed_cycles, ..blame };
-        }
-    }
-
-    fn held_cycles(&mut self, kernel: usize, cycles: [u32; CAUSES]) {
-        self.kernels[kernel]
-            .1
-            .held
-            .iter_mut()
-            .zip(cycles)
-            .for_each(|(sum, cycles)| *sum += f64::from(cycles));
-    }
 }
 
 pub(super) struct Analyser<'a> {

@@ -1,6 +1,9 @@
 //! What a thread trace says of each kernel: above all, which cycles nothing hides.
 
 mod barriers;
+mod books;
+mod cause;
+mod dispatch;
 mod distribution;
 mod engine;
 mod gathered;
@@ -11,92 +14,16 @@ mod waits;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use serde::Serialize;
 use wavelens_code::Function;
-use wavelens_core::{Cycles, Generation, Gpu, Note, counted};
-use wavelens_sqtt::{
-    Category, Dispatch, KernelName, KernelTotals, Launch, Progress, Tally, Totals,
-};
+use wavelens_core::{Cycles, Generation, Gpu};
+use wavelens_sqtt::Launch;
 
+use self::cause::CAUSES;
+pub use self::cause::Cause;
+pub(crate) use self::dispatch::{Analysed, analyse};
 pub use self::distribution::Distribution;
-use self::engine::Analyser;
 use self::gathered::Gathered;
-use crate::{Error, Kind, Profile};
-
-/// What holds a wave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    /// A wait for vector memory.
-    GlobalWait,
-    /// A wait for LDS.
-    LdsWait,
-    /// A wait for scalar memory.
-    ScalarWait,
-    /// A wait for several of these, any of which may have been the last.
-    MixedWait,
-    /// A barrier.
-    Barrier,
-    /// A vector memory instruction that cannot issue.
-    MemoryIssue,
-    /// An LDS instruction that cannot issue.
-    LdsIssue,
-    /// An `s_nop`, or a matrix instruction that waits for its input.
-    Hazard,
-    /// `s_endpgm`, which waits for the last stores.
-    Ending,
-    /// Anything else: dependencies, branches, instruction fetch.
-    Other,
-}
-
-const CAUSES: usize = Cause::ALL.len();
-
-impl Cause {
-    /// Every cause.
-    pub const ALL: [Self; 10] = [
-        Self::GlobalWait,
-        Self::LdsWait,
-        Self::ScalarWait,
-        Self::MixedWait,
-        Self::Barrier,
-        Self::MemoryIssue,
-        Self::LdsIssue,
-        Self::Hazard,
-        Self::Ending,
-        Self::Other,
-    ];
-
-    /// Its name in a sentence.
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::GlobalWait => "memory waits",
-            Self::LdsWait => "LDS waits",
-            Self::ScalarWait => "scalar-load waits",
-            Self::MixedWait => "mixed or unknown waits",
-            Self::Barrier => "barriers",
-            Self::MemoryIssue => "memory issue",
-            Self::LdsIssue => "LDS issue",
-            Self::Hazard => "hazards",
-            Self::Ending => "wave ends",
-            Self::Other => "fetch and dependencies",
-        }
-    }
-
-    /// For all but waits, whose cause is what they waited for. `kind` is unknown without code.
-    #[inline]
-    fn of(kind: Option<Kind>, category: Category) -> Self {
-        match (kind, category) {
-            (_, Category::Vmem | Category::Flat) => Self::MemoryIssue,
-            (_, Category::Lds) => Self::LdsIssue,
-            (Some(Kind::Barrier), _) => Self::Barrier,
-            (Some(Kind::Nop | Kind::Matrix), _) => Self::Hazard,
-            (Some(Kind::End), _) => Self::Ending,
-            (None, Category::Immediate) => Self::MixedWait,
-            _ => Self::Other,
-        }
-    }
-}
+use crate::{Kind, Profile};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -216,76 +143,4 @@ impl Trace {
                 .with(gathered, settings),
         )
     }
-}
-
-/// What one dispatch holds.
-pub(crate) struct Analysed {
-    pub totals: Totals,
-    pub kernels: Vec<(KernelName, Trace)>,
-    pub notes: Vec<Note>,
-}
-
-/// Reads `dispatch` once.
-pub(crate) fn analyse(
-    dispatch: &Dispatch,
-    settings: &Settings,
-    progress: Progress<'_>,
-) -> Result<Analysed, Error> {
-    let names = if settings.counter_names.is_empty() {
-        dispatch.counter_names()
-    } else {
-        &settings.counter_names
-    };
-    let engines = dispatch.engines.par_iter().map(|engine| {
-        let mut sinks = (Tally::default(), Analyser::new(&dispatch.library, settings, names));
-        let health = dispatch.replay(engine, &mut sinks, progress)?;
-        Ok(((sinks.0, health), sinks.1.finish()))
-    });
-    let engines: Vec<Result<_, Error>> = engines.collect();
-    let (tallies, analysed): (Vec<_>, Vec<_>) = engines.into_iter().collect::<Result<_, _>>()?;
-    let totals = Totals::new(dispatch, tallies);
-
-    let mut kernels: Vec<(KernelTotals, Gathered)> =
-        totals.kernels.iter().map(|kernel| (kernel.clone(), Gathered::default())).collect();
-    for (start, gathered) in analysed.iter().flat_map(|(kernels, _)| kernels) {
-        // Waves without code go to the longest kernel: nothing else tells them apart.
-        let known = kernels
-            .iter()
-            .position(|(kernel, _)| start.is_none_or(|start| kernel.name.start == start));
-        let at = known.unwrap_or_else(|| {
-            let symbol = gathered.entry_function().and_then(|function| function.symbol.clone());
-            kernels.push((
-                KernelTotals::unseen(KernelName { start: start.unwrap_or_default(), symbol }),
-                Gathered::default(),
-            ));
-            kernels.len() - 1
-        });
-        kernels[at].1.merge(gathered);
-    }
-    let traces = kernels.into_iter().map(|(kernel, mut gathered)| {
-        gathered.dispatch_cycles = vec![kernel.cycles];
-        let KernelTotals { name, launched_waves, engine_cycles, is_whole, launch, .. } = kernel;
-        let (generation, gpu) = (Some(dispatch.generation()), dispatch.library.gpu_at(name.start));
-        let trace = Trace {
-            engine_cycles,
-            is_whole,
-            launched_waves,
-            generation,
-            gpu,
-            launch,
-            ..Trace::default()
-        };
-        (name, trace.with(gathered, settings))
-    });
-    let (traces, mut notes) = (traces.collect(), totals.notes(dispatch));
-    let unmeasured: u64 = analysed.iter().map(|(_, unmeasured)| unmeasured).sum();
-    if unmeasured > 0 {
-        let text = format!(
-            "{}: the counters did not see {} finish",
-            dispatch.title(),
-            counted(unmeasured, "memory request")
-        );
-        notes.push(Note::new("latency_unmeasured", text));
-    }
-    Ok(Analysed { totals, kernels: traces, notes })
 }

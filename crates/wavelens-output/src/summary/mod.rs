@@ -119,13 +119,11 @@ impl<'a> Summary<'a> {
             Table::new(numbers.into_iter().chain(["verdict", "kernel"].map(Column::text)));
         for at in shown {
             let (kernel, assessment) = (&kernels[at], &self.assessments[at]);
-            let calls = kernel.timing.as_ref().map(|timing| timing.calls);
-            let calls = calls.or(kernel.counters.as_ref().map(|it| it.dispatches as u64));
             let cycles = kernel.trace.as_ref().map(|it| format!("{} cy", grouped(it.cycles().0)));
             let verdict = Some(assessment.verdict).filter(|&it| it != Verdict::Unknown);
             let cells = [
                 kernel.time_pct().map(|pct| percent(pct, 100.0)),
-                calls.map(grouped),
+                kernel.calls().map(grouped),
                 kernel.mean_ns().map(duration).or(cycles),
                 verdict.map(|verdict| verdict.name().into()),
                 Some(names.shorten(&kernel.name, NAME_WIDTH)),

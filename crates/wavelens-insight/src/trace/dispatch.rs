@@ -1,0 +1,82 @@
+//! Analyses a dispatch's engines in parallel, and adds them up by kernel.
+
+use rayon::prelude::*;
+use wavelens_core::{Note, counted};
+use wavelens_sqtt::{Dispatch, KernelName, KernelTotals, Progress, Tally, Totals};
+
+use super::engine::Analyser;
+use super::gathered::Gathered;
+use super::{Settings, Trace};
+use crate::Error;
+
+/// What one dispatch holds.
+pub(crate) struct Analysed {
+    pub totals: Totals,
+    pub kernels: Vec<(KernelName, Trace)>,
+    pub notes: Vec<Note>,
+}
+
+/// Reads `dispatch` once.
+pub(crate) fn analyse(
+    dispatch: &Dispatch,
+    settings: &Settings,
+    progress: Progress<'_>,
+) -> Result<Analysed, Error> {
+    let names = if settings.counter_names.is_empty() {
+        dispatch.counter_names()
+    } else {
+        &settings.counter_names
+    };
+    let engines = dispatch.engines.par_iter().map(|engine| {
+        let mut sinks = (Tally::default(), Analyser::new(&dispatch.library, settings, names));
+        let health = dispatch.replay(engine, &mut sinks, progress)?;
+        Ok(((sinks.0, health), sinks.1.finish()))
+    });
+    let engines: Vec<Result<_, Error>> = engines.collect();
+    let (tallies, analysed): (Vec<_>, Vec<_>) = engines.into_iter().collect::<Result<_, _>>()?;
+    let totals = Totals::new(dispatch, tallies);
+
+    let mut kernels: Vec<(KernelTotals, Gathered)> =
+        totals.kernels.iter().map(|kernel| (kernel.clone(), Gathered::default())).collect();
+    for (start, gathered) in analysed.iter().flat_map(|(kernels, _)| kernels) {
+        // Waves without code go to the longest kernel: nothing else tells them apart.
+        let known = kernels
+            .iter()
+            .position(|(kernel, _)| start.is_none_or(|start| kernel.name.start == start));
+        let at = known.unwrap_or_else(|| {
+            let symbol = gathered.entry_function().and_then(|function| function.symbol.clone());
+            kernels.push((
+                KernelTotals::unseen(KernelName { start: start.unwrap_or_default(), symbol }),
+                Gathered::default(),
+            ));
+            kernels.len() - 1
+        });
+        kernels[at].1.merge(gathered);
+    }
+    let traces = kernels.into_iter().map(|(kernel, mut gathered)| {
+        gathered.dispatch_cycles = vec![kernel.cycles];
+        let KernelTotals { name, launched_waves, engine_cycles, is_whole, launch, .. } = kernel;
+        let (generation, gpu) = (Some(dispatch.generation()), dispatch.library.gpu_at(name.start));
+        let trace = Trace {
+            engine_cycles,
+            is_whole,
+            launched_waves,
+            generation,
+            gpu,
+            launch,
+            ..Trace::default()
+        };
+        (name, trace.with(gathered, settings))
+    });
+    let (traces, mut notes) = (traces.collect(), totals.notes(dispatch));
+    let unmeasured: u64 = analysed.iter().map(|(_, unmeasured)| unmeasured).sum();
+    if unmeasured > 0 {
+        let text = format!(
+            "{}: the counters did not see {} finish",
+            dispatch.title(),
+            counted(unmeasured, "memory request")
+        );
+        notes.push(Note::new("latency_unmeasured", text));
+    }
+    Ok(Analysed { totals, kernels: traces, notes })
+}
