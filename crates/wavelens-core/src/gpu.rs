@@ -29,6 +29,11 @@ impl Generation {
         }
     }
 
+    /// The SIMDs of a compute unit. On RDNA, two units form a workgroup processor.
+    pub fn simds_per_cu(self) -> u32 {
+        if self == Self::Gfx9 { 4 } else { 2 }
+    }
+
     /// The family's usual name.
     pub fn name(self) -> &'static str {
         match self {

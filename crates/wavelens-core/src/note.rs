@@ -1,5 +1,7 @@
 //! What was lost, skipped, clamped or repaired on the way to a result.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 /// One remark on the state of the data. Libraries return notes; only the program prints them.
@@ -15,6 +17,12 @@ impl Note {
     /// A note of the kind `code`.
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
+    }
+
+    /// Keeps the first of the notes that say the same.
+    pub fn drop_repeats(notes: &mut Vec<Self>) {
+        let mut seen = HashSet::new();
+        notes.retain(|note| seen.insert(note.message.clone()));
     }
 }
 

@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use wavelens_code::{Demand, Occupancy};
-use wavelens_core::{Gpu, Nanos};
+use wavelens_core::{Generation, Gpu, Nanos};
 use wavelens_counters::{Durations, KernelRoofline, Launch};
 use wavelens_samples::Counts;
 
 use crate::{Profile, Trace};
-
-const SIMDS_PER_CU: f64 = 4.0;
 
 /// What a kernel needs from the hardware, from its code object or from a record of its launch.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -57,11 +55,6 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// The mean number of waves on a SIMD.
-    pub fn waves_per_simd(&self) -> Option<f64> {
-        Some(self.get("wave.occupancy")? / self.compute_units? / SIMDS_PER_CU)
-    }
-
     /// The metric with this key.
     pub fn get(&self, key: &str) -> Option<f64> {
         self.metrics.get(key).copied()
@@ -154,8 +147,21 @@ impl Kernel {
 
     /// The mean number of waves on a SIMD, as measured.
     pub fn waves_per_simd(&self) -> Option<f64> {
-        let counted = || self.counters.as_ref()?.waves_per_simd();
-        let sampled = || Some(self.samples.as_ref()?.counts.waves.get()? / SIMDS_PER_CU);
-        self.trace.as_ref().and_then(Trace::waves_per_simd).or_else(counted).or_else(sampled)
+        let sampled = || Some(self.samples.as_ref()?.counts.waves.get()? / self.simds_per_cu());
+        self.trace
+            .as_ref()
+            .and_then(Trace::waves_per_simd)
+            .or_else(|| self.counted_waves_per_simd())
+            .or_else(sampled)
+    }
+
+    pub(crate) fn counted_waves_per_simd(&self) -> Option<f64> {
+        let counters = self.counters.as_ref()?;
+        Some(counters.get("wave.occupancy")? / counters.compute_units? / self.simds_per_cu())
+    }
+
+    /// Profiles that name no GPU are nearly always of an Instinct.
+    pub(crate) fn simds_per_cu(&self) -> f64 {
+        self.gpu.map_or(Generation::Gfx9, |gpu| gpu.generation).simds_per_cu().into()
     }
 }

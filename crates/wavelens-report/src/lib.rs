@@ -30,9 +30,11 @@ mod waves;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 use wavelens_core::{Note, counted};
+use wavelens_inputs::stream::Progress;
 use wavelens_insight::diff::Comparison;
 use wavelens_insight::{Error, Study};
 
@@ -50,17 +52,27 @@ pub struct Options<'a> {
     pub source_roots: Vec<PathBuf>,
     /// About how many executed instructions the wave timeline may hold.
     pub wave_instructions: u64,
+    /// Who is told how far the second reading of thread traces has come.
+    pub progress: Option<Arc<dyn Progress>>,
 }
 
 impl Options<'_> {
     /// As many as keep a page within a few megabytes.
     pub const WAVE_INSTRUCTIONS: u64 = 2_000_000;
+
+    fn expect(&self, bytes: u64) {
+        self.progress.iter().for_each(|progress| progress.expect(bytes));
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.progress.iter().for_each(|progress| progress.advance(bytes));
+    }
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        let (title, baseline, source_roots) = Default::default();
-        Self { title, baseline, source_roots, wave_instructions: Self::WAVE_INSTRUCTIONS }
+        let (title, baseline, source_roots, progress) = Default::default();
+        Self { title, baseline, source_roots, wave_instructions: Self::WAVE_INSTRUCTIONS, progress }
     }
 }
 
@@ -98,8 +110,8 @@ impl<'a> Report<'a> {
         let mut files = sources::Files::default();
         let mut kernels = kernels::entries(study, &mut files, &mut contents);
         let workloads = counters::workloads(study, &mut kernels, &mut contents)?;
-        let engines = waves::engines(study, &kernels, options.wave_instructions, &mut contents)?;
-        let markers = waves::markers(study, &engines, &mut notes)?;
+        let engines = waves::engines(study, &kernels, options, &mut contents)?;
+        let markers = waves::markers(study, &engines, options, &mut notes)?;
         let (files, sources) = files.read(study, &options.source_roots, &mut notes)?;
         contents.extend(sources::summary(sources.len(), files.len()));
         Ok(Self {

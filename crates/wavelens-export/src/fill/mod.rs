@@ -8,7 +8,6 @@ mod samples;
 mod timeline;
 mod traces;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Serialize;
@@ -59,8 +58,7 @@ fn finish(tables: &mut Tables<'_>, mut notes: Vec<Note>) -> Result<Vec<Note>, Er
         schema_version: compute::SCHEMA_VERSION,
     })?;
     tables.add(own::Metadata { format_version: FORMAT_VERSION, wavelens_version: VERSION })?;
-    let mut seen = HashSet::new();
-    notes.retain(|note| seen.insert(note.message.clone()));
+    Note::drop_repeats(&mut notes);
     tables
         .add_all(notes.iter().map(|note| own::Note { code: note.code, message: &note.message }))?;
     Ok(notes)

@@ -105,8 +105,7 @@ pub struct Side {
 impl Side {
     fn of(study: &Study, index: usize, steps: usize) -> Self {
         let kernel = &study.kernels[index];
-        let counted = kernel.counters.as_ref().map(|counters| counters.dispatches as u64);
-        let calls = kernel.timing.map(|timing| timing.calls).or(counted);
+        let calls = kernel.calls();
         Self {
             index,
             name: kernel.name.clone(),
@@ -200,8 +199,7 @@ impl Comparison {
         let alone = studies.zip(steps).zip(alone).map(|((study, steps), indices)| {
             indices.into_iter().map(|at| Side::of(study, at, steps)).collect()
         });
-        let mut seen = std::collections::HashSet::new();
-        notes.retain(|note| seen.insert(note.message.clone()));
+        Note::drop_repeats(&mut notes);
         notes.extend(notes_of_sides(studies));
         Self { run, kernels, only_before: alone.before, only_after: alone.after, notes }
     }

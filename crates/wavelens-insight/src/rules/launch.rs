@@ -26,6 +26,12 @@ pub(super) fn is_small_grid(subject: &Subject<'_>) -> bool {
     grid(subject).is_ok_and(|(workgroups, units)| workgroups < units)
 }
 
+/// The workgroups that fit a compute unit; a fraction where two units share them.
+pub(super) fn workgroups_per_cu(subject: &Subject<'_>) -> Result<f64, super::Lacking> {
+    let (demand, occupancy) = subject.launch()?;
+    Ok(occupancy.waves_per_simd * subject.kernel.simds_per_cu() / f64::from(demand.waves()))
+}
+
 /// Whether the measured occupancy comes near `waves_per_simd`, or is not known.
 pub(super) fn is_at(subject: &Subject<'_>, waves_per_simd: f64) -> bool {
     subject.kernel.waves_per_simd().is_none_or(|it| it >= AT_THE_LIMIT * waves_per_simd)
@@ -58,7 +64,7 @@ pub(super) fn tail(subject: &Subject<'_>) -> Outcome {
         let at_once = if subject.verdict == Verdict::ComputeBound {
             units
         } else {
-            units * f64::from(occupancy.workgroups)
+            units * workgroups_per_cu(subject)?
         };
         let rounds = workgroups / at_once;
         let waste = rounds.ceil() / rounds;

@@ -3,7 +3,7 @@
 use wavelens_code::Limiter;
 use wavelens_core::counted;
 
-use super::launch::{few_launched, grid, is_at, is_small_grid};
+use super::launch::{few_launched, grid, is_at, is_small_grid, workgroups_per_cu};
 use super::subject::{Subject, when};
 use super::{Finding, Outcome, SHORT_DISPATCH_NS, Verdict, either, gain, need};
 
@@ -23,8 +23,9 @@ fn resource_limit(subject: &Subject<'_>, limiter: Limiter, advice: &str) -> Outc
     let lds = (share(step.fewer_lds_bytes, lds_bytes), Limiter::Lds, lds_bytes, "LDS bytes");
     // Where both must shrink there is one finding, about the one that must shrink more.
     let (distance, harder, used, unit) = if vgprs.0 >= lds.0 { vgprs } else { lds };
-    let has_more_waves = grid(subject)
-        .map_or(true, |(workgroups, units)| workgroups > units * f64::from(occupancy.workgroups));
+    let fitting = workgroups_per_cu(subject)?;
+    let has_more_waves =
+        grid(subject).map_or(true, |(workgroups, units)| workgroups > units * fitting);
     let applies = subject.verdict == Verdict::LatencyBound
         && harder == limiter
         && distance > 0.0

@@ -38,7 +38,7 @@ pub(super) fn disagreements(kernel: &Kernel) -> Vec<Note> {
             traced(|trace| Some(trace.instructions as f64 / trace.waves() as f64)),
             counters.get("wave.instructions"),
         ),
-        ("waves per SIMD", traced(crate::Trace::waves_per_simd), counters.waves_per_simd()),
+        ("waves per SIMD", traced(crate::Trace::waves_per_simd), kernel.counted_waves_per_simd()),
     ];
     let notes = pairs.into_iter().filter_map(|(unit, other, counted)| {
         let ((source, other), counted) = (other?, counted?);

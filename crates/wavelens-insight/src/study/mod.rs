@@ -8,7 +8,6 @@ mod samples;
 mod timeline;
 mod traces;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -116,8 +115,7 @@ impl Study {
             code::complete(kernel);
             study.notes.extend(agreement::disagreements(kernel));
         }
-        let mut seen = HashSet::new();
-        study.notes.retain(|note| seen.insert(note.message.clone()));
+        Note::drop_repeats(&mut study.notes);
         Ok(study)
     }
 

@@ -7,6 +7,7 @@ use wavelens_insight::diff::{CostUnit, InstructionCost, LoopCost, Matched, Profi
 use super::kernel::parts_table;
 use super::words::{amount, arrow, room, signed, width};
 use crate::escape::shorten;
+use crate::names::short_place;
 use crate::page::Page;
 use crate::table::{Column, Table};
 
@@ -33,10 +34,8 @@ pub(super) fn write(page: &mut Page, profile: &ProfileChange, whole: f64, rows: 
     }
 }
 
-/// `file:line`. The number is kept where the name is cut.
 fn short(frame: &Frame) -> String {
-    let number = format!(":{}", frame.line);
-    shorten(frame.file_name(), PLACE_WIDTH - number.len()).into_owned() + &number
+    short_place(frame, PLACE_WIDTH)
 }
 
 fn place(source: &Source) -> Option<String> {

@@ -15,8 +15,8 @@ use wavelens_sqtt::markers::{Filter, Markers, Point, Scope};
 use self::choice::Choice;
 use self::recorder::{Recorder, WaveEntry};
 use self::series::Series;
-use crate::html;
 use crate::kernels::KernelEntry;
+use crate::{Options, html};
 
 /// One shader engine in one dispatch.
 #[derive(Serialize)]
@@ -71,11 +71,16 @@ fn places(
     places
 }
 
-fn record(study: &Study, entries: &[KernelEntry<'_>], choice: &Choice) -> Result<Engine, Error> {
+fn record(
+    study: &Study,
+    entries: &[KernelEntry<'_>],
+    choice: &Choice,
+    options: &Options<'_>,
+) -> Result<Engine, Error> {
     let TracedDispatch { dispatch, totals, kernels } = &study.dispatches[choice.dispatch];
     let file = &dispatch.engines[choice.engine];
     let mut recorder = Recorder::new(choice.window);
-    dispatch.replay(file, &mut recorder, &|_| ())?;
+    dispatch.replay(file, &mut recorder, &|bytes| options.advance(bytes))?;
     let kernels: Vec<_> =
         kernels.iter().filter_map(|(name, _)| kernel_named(study, name)).collect();
     let places = places(study, entries, &kernels);
@@ -98,11 +103,14 @@ fn record(study: &Study, entries: &[KernelEntry<'_>], choice: &Choice) -> Result
 pub fn engines(
     study: &Study,
     entries: &[KernelEntry<'_>],
-    instructions: u64,
+    options: &Options<'_>,
     contents: &mut Vec<String>,
 ) -> Result<Vec<Engine>, Error> {
-    let choices = choice::choose(&study.dispatches, instructions);
-    let engines: Vec<_> = choices.par_iter().map(|choice| record(study, entries, choice)).collect();
+    let choices = choice::choose(&study.dispatches, options.wave_instructions);
+    let bytes = |it: &Choice| study.dispatches[it.dispatch].totals.engines[it.engine].health.bytes;
+    options.expect(choices.iter().map(bytes).sum());
+    let engines: Vec<_> =
+        choices.par_iter().map(|choice| record(study, entries, choice, options)).collect();
     let engines = engines.into_iter().collect::<Result<Vec<_>, _>>()?;
     contents.extend(summary(study, &engines));
     Ok(engines)
@@ -135,14 +143,17 @@ fn summary(study: &Study, engines: &[Engine]) -> Option<String> {
 pub fn markers(
     study: &Study,
     engines: &[Engine],
+    options: &Options<'_>,
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Marked>, Error> {
     let mut marked: Vec<_> =
         engines.iter().filter(|it| it.has_shader_data).map(|it| it.dispatch).collect();
     marked.dedup();
+    options.expect(marked.iter().map(|&at| study.dispatches[at].dispatch.bytes()).sum());
     let mut all = Vec::new();
     for dispatch in marked.into_iter().map(|at| &study.dispatches[at].dispatch) {
-        let mut profile = Markers::read(dispatch, &|_| ())?.profile(&Filter::default())?;
+        let mut profile =
+            Markers::read(dispatch, &|bytes| options.advance(bytes))?.profile(&Filter::default())?;
         profile.kernels.retain(|kernel| !kernel.scopes.is_empty());
         profile.notes.retain(|note| !profile.kernels.is_empty() && !notes.contains(note));
         notes.extend(profile.notes);

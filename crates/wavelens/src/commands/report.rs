@@ -73,8 +73,11 @@ impl Args {
             title: title(&self.paths),
             source_roots: self.source_root,
             wave_instructions: self.wave_instructions,
+            progress: Some(console.reading()),
         };
         let report = Report::new(&study, &options)?;
+        // The bar clears itself when its last owner goes.
+        drop(options);
         console.notes(report.notes());
         whole_file::write(&self.out, is_report, |out| report.write(out)).at(&self.out)?;
 

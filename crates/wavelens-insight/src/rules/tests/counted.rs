@@ -173,3 +173,21 @@ fn instruction_fetch_but_not_a_cold_cache() {
     let kernel = |requests| counted(&[("icache.hit_rate", 80.0), ("icache.requests", requests)]);
     contrast("instruction-fetch", [1e7, 1e4], kernel);
 }
+
+#[test]
+fn a_compute_unit_of_rdna_has_two_simds_and_shares_its_workgroups() {
+    // Two workgroups of 8 waves fit a workgroup processor, which is two of the 100 CUs.
+    let demand = Demand {
+        vgprs: 32,
+        sgprs: None,
+        lds_bytes: 65536,
+        workgroup_size: 256,
+        wave_size: 32,
+        wgp_mode: true,
+    };
+    let kernel = |grid| {
+        launched_on("gfx1151", with_grid(counted(&[("wave.occupancy", 800.0)]), grid), demand)
+    };
+    assert_eq!(kernel(1).waves_per_simd(), Some(4.0));
+    assert_gain(&contrast("tail", [125, 300], kernel), 1.6);
+}

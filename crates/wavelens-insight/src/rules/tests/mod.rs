@@ -33,9 +33,13 @@ fn assert_gain(finding: &Finding, expected: f64) {
 
 /// `kernel`, launched on gfx942.
 fn launched(kernel: Kernel, vgprs: u32, lds_bytes: u32, workgroup_size: u32) -> Kernel {
-    let gpu = Gpu::named("gfx942").unwrap();
     let demand =
         Demand { vgprs, sgprs: None, lds_bytes, workgroup_size, wave_size: 64, wgp_mode: false };
+    launched_on("gfx942", kernel, demand)
+}
+
+fn launched_on(gpu: &str, kernel: Kernel, demand: Demand) -> Kernel {
+    let gpu = Gpu::named(gpu).unwrap();
     let code = Code {
         occupancy: Occupancy::compute(gpu, &demand),
         demand: Some(demand),
