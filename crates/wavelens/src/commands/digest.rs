@@ -10,7 +10,7 @@ use crate::console::Console;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  wavelens digest trace.json.gz\n  wavelens digest ranks/ --json"
+    after_help = "Examples:\n  wavelens digest trace.json.gz\n  wavelens digest traces/ --json"
 )]
 pub struct Args {
     /// A trace (Chrome JSON; rocprofv3's kernel_trace.csv, results.json, .db or .pftrace; .rpd), a

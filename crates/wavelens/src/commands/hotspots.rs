@@ -14,8 +14,8 @@ use crate::console::Console;
 
 /// Rank instructions, lines, functions or loops by the time that nothing hides
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  wavelens hotspots out/\n  \
-    wavelens hotspots out/ --by loop\n  wavelens hotspots out/ --around 0x1a40")]
+#[command(after_help = "Examples:\n  wavelens hotspots profile/\n  \
+    wavelens hotspots profile/ --by loop\n  wavelens hotspots profile/ --around 0x17f8")]
 pub struct Args {
     /// Raw thread traces, viewer folders or PC samples, or folders that hold them
     #[arg(required = true, value_name = "PATH")]

@@ -13,8 +13,8 @@ use crate::console::Console;
 
 /// Total PC samples by instruction, source line or kernel, with the reasons for stalls
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  wavelens samples out/\n  \
-    wavelens samples out/ --by line\n  wavelens samples out/ --kernel gemm --listing")]
+#[command(after_help = "Examples:\n  wavelens samples sampled/\n  \
+    wavelens samples sampled/ --by line\n  wavelens samples sampled/ --kernel gemm --listing")]
 pub struct Args {
     /// rocprofv3's results.json or pc_sampling_*.csv, a viewer folder, or folders that hold them
     #[arg(required = true, value_name = "PATH")]

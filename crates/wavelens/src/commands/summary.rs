@@ -12,7 +12,7 @@ use crate::console::Console;
 
 /// Say what bounds a kernel and what to try first, from whatever the paths hold
 #[derive(clap::Parser)]
-#[command(after_help = "Examples:\n  wavelens summary out/\n  \
+#[command(after_help = "Examples:\n  wavelens summary profile/\n  \
     wavelens summary trace/ counters/ --kernel gemm")]
 pub struct Args {
     /// Thread traces, code objects, counters, PC samples, timelines, or folders that hold them

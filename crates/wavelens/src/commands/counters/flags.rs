@@ -34,8 +34,8 @@ pub enum Destination {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  wavelens counters workloads/gemm/MI300X\n  \
-    wavelens counters workloads/gemm/MI300X -k 0 --all")]
+#[command(after_help = "Examples:\n  wavelens counters workloads/app/MI300X\n  \
+    wavelens counters workloads/app/MI300X -k 0 --all")]
 pub struct Flags {
     /// A workload's folder or counter file. With two or more, the first is the baseline
     #[arg(value_name = "PATH", conflicts_with = "flagged_paths")]
