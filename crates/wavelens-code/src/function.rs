@@ -1,8 +1,15 @@
 //! Disassembled functions.
 
+use std::fmt;
+
 use wavelens_core::Pc;
 
 use crate::{Kernel, Source};
+
+/// In bytes.
+pub(crate) const LONGEST_INSTRUCTION: usize = 20;
+/// A mangled name can refer to its own parts, and so double in length every few letters.
+const LONGEST_NAME: usize = 256 << 10;
 
 /// One instruction of a listing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,14 +35,10 @@ impl Line {
         self.pc.offset(self.size.into())
     }
 
-    /// Whether this is a branch with a fixed target.
-    pub fn is_branch(&self) -> bool {
-        self.text.starts_with("s_branch") || self.text.starts_with("s_cbranch")
-    }
-
-    /// Where a branch leads when it is taken.
+    /// Where a branch with a fixed target leads when it is taken.
     pub fn branch_target(&self) -> Option<Pc> {
-        let operand = self.text.split_ascii_whitespace().nth(1).filter(|_| self.is_branch())?;
+        let is_branch = self.text.starts_with("s_branch") || self.text.starts_with("s_cbranch");
+        let operand = is_branch.then(|| self.text.split_ascii_whitespace().nth(1))??;
         // A signed count of words from the next instruction, which LLVM prints as unsigned.
         let words = operand.parse::<i32>().ok()? as i16;
         Some(self.pc.offset(4 + 4 * i64::from(words)))
@@ -67,11 +70,24 @@ impl Function {
     }
 }
 
+struct BoundedName(String);
+
+impl fmt::Write for BoundedName {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        self.0.push_str(part);
+        if self.0.len() > LONGEST_NAME { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
 /// The C++ name behind `symbol`, or `symbol` itself if it is not mangled.
 pub fn demangle(symbol: &str) -> String {
     // Without the prefix test, a kernel called `f` would be read as the type `float`.
     let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
-    parsed.and_then(|parsed| parsed.demangle().ok()).unwrap_or_else(|| symbol.to_owned())
+    let mut name = BoundedName(String::new());
+    match parsed.map(|parsed| parsed.structured_demangle(&mut name, &Default::default())) {
+        Some(Ok(())) => name.0,
+        _ => symbol.to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -98,5 +114,16 @@ mod tests {
         assert_eq!(demangle("_Z4gemmPKfi"), "gemm(float const*, int)");
         assert_eq!(demangle("f"), "f");
         assert_eq!(demangle("_Zbroken"), "_Zbroken");
+    }
+
+    #[test]
+    fn a_name_that_doubles_again_and_again_stays_mangled() {
+        let doubling = |times| {
+            let ids = ('0'..='9').chain('A'..='Z').take(times);
+            let arguments: String = ids.map(|id| format!("S_IS{id}_S{id}_E")).collect();
+            format!("_Z1f1AIiE{arguments}")
+        };
+        assert_eq!(demangle(&doubling(1)), "f(A<int>, A<A<int>, A<int> >)");
+        assert_eq!(demangle(&doubling(36)), doubling(36));
     }
 }

@@ -15,6 +15,8 @@ pub struct Kernel {
     pub lds_bytes: u32,
     /// Private memory of a work-item: spills, local arrays and the call stack.
     pub scratch_bytes: u32,
+    /// Recursion or indirect calls make the stack grow beyond `scratch_bytes`.
+    pub has_dynamic_stack: bool,
     /// Vector registers that the compiler spilled.
     pub vgpr_spills: Option<u32>,
     /// Scalar registers that the compiler spilled.

@@ -45,6 +45,8 @@ pub struct CodeLibrary {
     unnumbered: Option<LazyObject>,
     load_bases: BTreeMap<u64, CodeObjectId>,
     listings: Vec<Listing>,
+    /// Each is opened when the objects first fail to serve.
+    spare_listings: Vec<(PathBuf, OnceLock<Result<Listing, Error>>)>,
     /// Those that came without their code object.
     name_tables: NameTables,
     functions: Mutex<HashMap<Pc, Arc<Function>>>,
@@ -83,6 +85,11 @@ impl CodeLibrary {
         self.listings.push(listing);
     }
 
+    /// Adds the listing at `path`, for code whose object is missing or cannot be disassembled.
+    pub fn add_spare_listing(&mut self, path: PathBuf) {
+        self.spare_listings.push((path, OnceLock::new()));
+    }
+
     /// Adds the names of markers, for code whose object is not here or has none.
     pub fn add_name_tables(&mut self, tables: NameTables) {
         self.name_tables.0.extend(tables.0);
@@ -105,11 +112,6 @@ impl CodeLibrary {
     pub fn is_empty(&self) -> bool {
         let lists_nothing = self.listings.iter().all(|listing| listing.functions().is_empty());
         self.objects.is_empty() && self.unnumbered.is_none() && lists_nothing
-    }
-
-    /// The ids of its code objects, in order.
-    pub fn object_ids(&self) -> impl Iterator<Item = CodeObjectId> {
-        self.objects.keys().copied()
     }
 
     /// The code object numbered `id`. One that cannot be read is left to [`Self::notes`].
@@ -165,14 +167,17 @@ impl CodeLibrary {
         Ok(Some(Arc::clone(functions.entry(start).or_insert(Arc::new(function)))))
     }
 
-    /// What was wrong with the code objects that have been opened so far.
+    /// What was wrong with the files that have been opened so far.
     pub fn notes(&self) -> Vec<Note> {
         let opened = self.objects.values().chain(&self.unnumbered).filter_map(|o| o.opened.get());
         let notes = opened.flat_map(|object| match object {
             Ok(object) => object.notes().to_vec(),
             Err(error) => vec![Note::new("code_object_skipped", format!("skipped {error}"))],
         });
-        notes.collect()
+        let unusable =
+            self.spare_listings.iter().filter_map(|(_, opened)| opened.get()?.as_ref().err());
+        let skipped = |error| Note::new("code_file_skipped", format!("skipped {error}"));
+        notes.chain(unusable.map(skipped)).collect()
     }
 
     fn in_object(&self, pc: Pc) -> Option<(&CodeObject, &Symbol)> {
@@ -181,7 +186,10 @@ impl CodeLibrary {
     }
 
     fn in_listing(&self, pc: Pc) -> Option<&Arc<Function>> {
-        self.listings.iter().find_map(|listing| listing.function_at(pc))
+        // An absolute address is better placed in an object, which knows its function.
+        let spares = self.spare_listings.iter().filter(|_| pc.object != CodeObjectId::ABSOLUTE);
+        let spares = spares.flat_map(|(path, opened)| opened.get_or_init(|| Listing::open(path)));
+        self.listings.iter().chain(spares).find_map(|listing| listing.function_at(pc))
     }
 }
 

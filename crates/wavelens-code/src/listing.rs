@@ -9,11 +9,9 @@ use serde::Deserialize;
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use wavelens_core::{Gpu, Pc};
 
+use crate::function::LONGEST_INSTRUCTION;
 use crate::name_table::StoredTables;
 use crate::{Error, Function, Line, NameTables, Source};
-
-/// A wider gap between two rows is missing code, not one instruction.
-const LONGEST_INSTRUCTION: u64 = 20;
 
 /// Mnemonics that no other gfx9 processor has.
 const ONLY_ON_GFX950: [&str; 12] = [
@@ -42,6 +40,28 @@ pub struct ListingRow {
     pub source: String,
     /// Its place.
     pub pc: Pc,
+}
+
+/// A function, as AMD's Python tools list it. Their rows cannot be relied on for this: they put
+/// `_` before a name, and have rows of the same form for branch targets.
+#[derive(Deserialize)]
+struct NamedPlace {
+    name: String,
+    codeobj: u64,
+    address: u64,
+}
+
+impl From<NamedPlace> for ListingRow {
+    fn from(NamedPlace { name, codeobj, address }: NamedPlace) -> Self {
+        let (text, pc) = (format!("; {name}"), Pc::new(codeobj, address));
+        Self { text, number: 0, source: String::new(), pc }
+    }
+}
+
+impl ListingRow {
+    fn name(&self) -> Option<&str> {
+        self.text.trim_start().strip_prefix(';').map(str::trim)
+    }
 }
 
 impl<'de> Deserialize<'de> for ListingRow {
@@ -87,15 +107,18 @@ impl Listing {
         struct File {
             #[serde(deserialize_with = "Option::deserialize")]
             code: Option<Vec<ListingRow>>,
+            kernels: Option<Vec<NamedPlace>>,
             #[serde(flatten)]
             tables: StoredTables,
         }
         let file: File = serde_json::from_str(&wavelens_inputs::read_text(path)?)
             .map_err(|cause| Error::Listing { path: path.to_owned(), cause })?;
-        Ok(Self {
-            name_tables: file.tables.into(),
-            ..Self::from_rows(file.code.unwrap_or_default())
-        })
+        let mut rows = file.code.unwrap_or_default();
+        if let Some(functions) = file.kernels.filter(|functions| !functions.is_empty()) {
+            rows.retain(|row| row.name().is_none());
+            rows.extend(functions.into_iter().map(ListingRow::from));
+        }
+        Ok(Self { name_tables: file.tables.into(), ..Self::from_rows(rows) })
     }
 
     /// Builds a listing from rows in any order. Of rows with one address, the last stays.
@@ -103,8 +126,8 @@ impl Listing {
         let mut listing = Self::default();
         let (mut names, mut instructions) = (BTreeMap::new(), BTreeMap::new());
         for row in rows {
-            if let Some(name) = row.text.trim_start().strip_prefix(';') {
-                names.insert(row.pc, name.trim().to_owned());
+            if let Some(name) = row.name() {
+                names.insert(row.pc, name.to_owned());
             } else if row.pc != Pc::default() {
                 listing.numbered.insert(row.number, row.pc);
                 instructions.insert(row.pc, row);
@@ -115,7 +138,8 @@ impl Listing {
         while let Some(ListingRow { text, source, pc, .. }) = rows.next() {
             let next = rows.peek().map(|next| next.pc).filter(|next| next.object == pc.object);
             let gap = next.map(|next| next.address - pc.address);
-            let size = gap.filter(|&gap| gap <= LONGEST_INSTRUCTION).unwrap_or(4) as u8;
+            // A wider gap is missing code.
+            let size = gap.filter(|&gap| gap <= LONGEST_INSTRUCTION as u64).unwrap_or(4) as u8;
             let line =
                 Line { pc, size, text: text.trim().to_owned(), source: Source::parse(&source) };
             let head = names.range(Pc { address: 0, ..pc }..=pc).next_back();
@@ -230,6 +254,18 @@ mod tests {
         );
         let names: Vec<_> = listing.functions().iter().map(|function| function.name()).collect();
         assert_eq!(names, ["1 / 0x8", "b", "2 / 0x10"]);
+    }
+
+    #[test]
+    fn a_list_of_functions_overrules_the_rows_of_names_and_labels() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let json = r#"{"kernels": [{"address": 8, "codeobj": 1, "name": "gemm"}], "code": [
+            ["; _gemm", 0, 1, "gemm", 1, 8], ["; _label_a", 0, 2, "", 1, 8], ["s_nop 0", 0, 3, "", 1, 8],
+            ["; _label_b", 0, 4, "", 1, 12], ["s_branch 65535", 0, 5, "", 1, 12]]}"#;
+        std::fs::write(&file, json).unwrap();
+        let listing = Listing::open(file.path()).unwrap();
+        let [function] = listing.functions() else { panic!("{listing:?}") };
+        assert_eq!((function.name(), function.lines.len()), ("gemm".into(), 2));
     }
 
     #[test]

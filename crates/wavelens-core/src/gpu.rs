@@ -113,8 +113,11 @@ pub static GPUS: &[Gpu] = {
     use Generation::{Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250};
     &[
         gpu("gfx900", Gfx9, 0x2c, 16, None),
+        gpu("gfx902", Gfx9, 0x2d, 16, None),
+        gpu("gfx904", Gfx9, 0x2e, 16, None),
         gpu("gfx906", Gfx9, 0x2f, 16, None),
         gpu("gfx908", Gfx9, 0x30, 16, Some(MI100)),
+        gpu("gfx909", Gfx9, 0x31, 16, None),
         gpu("gfx90a", Gfx9, 0x3f, 16, Some(MI200)),
         gpu("gfx90c", Gfx9, 0x32, 16, None),
         gpu("gfx940", Gfx9, 0x40, 17, Some(MI200)),

@@ -72,7 +72,8 @@ fn write_resources(
         false => format!("{} bytes per workgroup", grouped(demand.lds_bytes)),
     };
     writeln!(out, "  LDS        {lds}")?;
-    writeln!(out, "  scratch    {} bytes per work-item", grouped(kernel.scratch_bytes))?;
+    let stack = if kernel.has_dynamic_stack { ", and a stack of unknown size" } else { "" };
+    writeln!(out, "  scratch    {} bytes per work-item{stack}", grouped(kernel.scratch_bytes))?;
     let assumed =
         if inspection.is_workgroup_assumed { " (assumed; give --workgroup-size)" } else { "" };
     let (size, waves) = (demand.workgroup_size, counted(demand.waves(), "wave"));

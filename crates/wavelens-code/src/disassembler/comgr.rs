@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 
 use libloading::Library;
 
-use super::Disassembler;
+use super::Decoder;
 
 const SUCCESS: c_int = 0;
 const TRIPLE: &str = "amdgcn-amd-amdhsa--";
@@ -66,7 +66,7 @@ impl Comgr {
     }
 
     /// It takes no wave size, so on RDNA it always names lane masks as wave32 does.
-    pub fn disassembler(&'static self, processor: &str) -> Option<Box<dyn Disassembler>> {
+    pub fn decoder(&'static self, processor: &str) -> Option<Box<dyn Decoder>> {
         let (isa, mut handle) = (CString::new([TRIPLE, processor].concat()).ok()?, Handle(0));
         // SAFETY: the string is terminated, and the callbacks have the header's signatures.
         let status = unsafe {
@@ -106,14 +106,13 @@ struct Context {
     handle: Handle,
 }
 
-impl Disassembler for Context {
+impl Decoder for Context {
     fn decode(&mut self, bytes: &[u8], address: u64) -> Option<(usize, String)> {
         let (mut call, mut size) = (Call { bytes, address, text: String::new() }, 0);
         // SAFETY: the handle is alive, and `call` outlives the callbacks.
         let status =
             unsafe { (self.comgr.decode)(self.handle, address, (&raw mut call).cast(), &mut size) };
-        (status == SUCCESS && (1..=bytes.len() as u64).contains(&size))
-            .then_some((size as usize, call.text))
+        (status == SUCCESS).then_some((size as usize, call.text))
     }
 }
 

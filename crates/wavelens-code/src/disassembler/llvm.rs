@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use libloading::Library;
 use wavelens_core::{Generation, Gpu};
 
-use super::{Disassembler, processor};
+use super::{Decoder, processor};
 
 type Create = unsafe extern "C" fn(
     triple: *const c_char,
@@ -52,7 +52,7 @@ impl Llvm {
     }
 
     /// `gpu` must be one that this version knows.
-    pub fn disassembler(self, gpu: &Gpu, wave_size: u32) -> Option<Box<dyn Disassembler>> {
+    pub fn decoder(self, gpu: &Gpu, wave_size: u32) -> Option<Box<dyn Decoder>> {
         let cpu = CString::new(processor(gpu)).ok()?;
         let has_two_sizes = !matches!(gpu.generation, Generation::Gfx9 | Generation::Gfx1250);
         let features = if has_two_sizes && wave_size == 64 { c"+wavefrontsize64" } else { c"" };
@@ -72,7 +72,7 @@ struct Context {
 // SAFETY: a context is tied to no thread, and `decode` takes `&mut self`.
 unsafe impl Send for Context {}
 
-impl Disassembler for Context {
+impl Decoder for Context {
     fn decode(&mut self, bytes: &[u8], address: u64) -> Option<(usize, String)> {
         let mut text = [0_u8; 512];
         // SAFETY: both buffers are valid for the lengths given, and the context is alive.
@@ -81,7 +81,7 @@ impl Disassembler for Context {
             (self.llvm.decode)(self.context, input, bytes.len() as u64, address, output, text.len())
         };
         let text = CStr::from_bytes_until_nul(&text).ok()?.to_string_lossy();
-        (1..=bytes.len()).contains(&size).then(|| (size, text.trim().to_owned()))
+        (size > 0).then(|| (size, text.trim().to_owned()))
     }
 }
 

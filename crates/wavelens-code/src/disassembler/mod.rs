@@ -3,19 +3,27 @@
 #![allow(unsafe_code)]
 
 mod comgr;
+mod fatal;
 mod llvm;
 mod search;
 
+use std::error::Error as _;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use wavelens_core::{GPUS, Gpu};
+use wavelens_core::{GPUS, Generation, Gpu};
 
 use self::comgr::Comgr;
 use self::llvm::Llvm;
 use crate::Error;
+use crate::function::LONGEST_INSTRUCTION;
 
-/// A disassembler for one processor and wave size.
-pub(crate) trait Disassembler: Send {
+/// LLVM's target registry is not made for concurrent writes. Loading fills it, and so does comgr
+/// when it makes its first decoder.
+static REGISTRY: Mutex<()> = Mutex::new(());
+
+/// A library's context for one processor and wave size.
+trait Decoder: Send {
     /// The size and text of the instruction that `bytes` begin with, if it is a valid one.
     fn decode(&mut self, bytes: &[u8], address: u64) -> Option<(usize, String)>;
 }
@@ -27,15 +35,16 @@ enum Backend {
 }
 
 impl Backend {
-    fn load(path: &Path) -> Result<Self, &'static str> {
+    fn load(path: &Path) -> Result<Self, String> {
         // SAFETY: loading runs the library's initialisers. The path comes from the user's
         // environment or an installation folder, never from an input.
-        let library = unsafe { libloading::Library::new(path) }.map_err(|_| "does not load")?;
+        let library = unsafe { libloading::Library::new(path) }
+            .map_err(|error| format!("does not load ({})", error.source().unwrap_or(&error)))?;
         // LLVM does not survive being unloaded, and its entry points must outlive this call.
         let library = Box::leak(Box::new(library));
         match Comgr::of(library) {
             Some(comgr) => Ok(Self::Comgr(comgr)),
-            None => Llvm::of(library).map(Self::Llvm),
+            None => Ok(Self::Llvm(Llvm::of(library)?)),
         }
     }
 
@@ -60,14 +69,37 @@ fn processor(gpu: &Gpu) -> &'static str {
     if matches!(gpu.name, "gfx940" | "gfx941") { "gfx942" } else { gpu.name }
 }
 
-pub(crate) fn new(gpu: &Gpu, wave_size: u32) -> Result<Box<dyn Disassembler>, Error> {
-    let unavailable = |found| Error::NoDisassembler { gpu: gpu.name, needs: gpu.min_llvm, found };
-    let (_, backend) = search::covering(gpu).map_err(unavailable)?;
-    let made = match backend {
-        Backend::Llvm(llvm) => llvm.disassembler(gpu, wave_size),
-        Backend::Comgr(comgr) => comgr.disassembler(processor(gpu)),
-    };
-    made.ok_or_else(|| unavailable(format!("{} made no disassembler", backend.name())))
+/// A disassembler for one processor and wave size.
+pub(crate) struct Disassembler {
+    decoder: Box<dyn Decoder>,
+    generation: Generation,
+}
+
+impl Disassembler {
+    pub fn new(gpu: &Gpu, wave_size: u32) -> Result<Self, Error> {
+        let lacking = |found| Error::NoDisassembler { gpu: gpu.name, needs: gpu.min_llvm, found };
+        let _alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+        let (_, backend) = search::covering(gpu).map_err(lacking)?;
+        let made = match backend {
+            Backend::Llvm(llvm) => llvm.decoder(gpu, wave_size),
+            Backend::Comgr(comgr) => comgr.decoder(processor(gpu)),
+        };
+        let decoder =
+            made.ok_or_else(|| lacking(format!("{} made no disassembler", backend.name())))?;
+        Ok(Self { decoder, generation: gpu.generation })
+    }
+
+    /// The size and text of the instruction that `bytes` begin with, if it is a valid one.
+    pub fn decode(&mut self, bytes: &[u8], address: u64) -> Option<(usize, String)> {
+        // LLVM 22 crashes if the bytes end before an instruction's literal.
+        let (mut padded, length) = ([0; LONGEST_INSTRUCTION], bytes.len().min(LONGEST_INSTRUCTION));
+        padded[..length].copy_from_slice(&bytes[..length]);
+        let words = std::array::from_fn(|at| u32::from_le_bytes(padded.as_chunks().0[at]));
+        if fatal::is_fatal(words, self.generation) {
+            return None;
+        }
+        self.decoder.decode(&padded, address).filter(|(size, _)| (1..=length).contains(size))
+    }
 }
 
 /// A library on this machine that wavelens disassembles with.
@@ -84,6 +116,7 @@ pub struct FoundDisassembler {
 /// The libraries in use, and the processors that none covers. This loads them.
 pub fn find_disassemblers() -> (Vec<FoundDisassembler>, Vec<&'static str>) {
     let (mut found, mut uncovered) = (Vec::<FoundDisassembler>::new(), Vec::new());
+    let _alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
     for gpu in GPUS {
         let Ok((path, backend)) = search::covering(gpu) else {
             uncovered.push(gpu.name);

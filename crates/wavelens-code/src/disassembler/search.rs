@@ -1,9 +1,11 @@
 //! Finds a library to disassemble with. It never looks in an input folder or the current one.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, OnceLock};
 
 use wavelens_core::Gpu;
 
@@ -11,30 +13,38 @@ use super::Backend;
 
 const LLVM: &str = "libLLVM[.-]*";
 const COMGR: &str = "libamd_comgr.so*";
+/// Where `pip install rocm` puts it.
+const ROCM_WHEEL: &str = "/lib/python3*/site-packages/_rocm_sdk_core";
+const SYSTEM_FOLDERS: [&str; 7] = [
+    "lib/*-linux-gnu",
+    "lib64",
+    "lib",
+    "lib/llvm*/lib",
+    "lib/llvm/*/lib64",
+    "lib64/llvm*/lib*",
+    "local/lib",
+];
 
 struct Candidate {
     path: PathBuf,
-    loaded: OnceLock<Result<Backend, &'static str>>,
+    loaded: OnceLock<Result<Backend, String>>,
 }
 
 static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
-    paths().into_iter().map(|path| Candidate { path, loaded: OnceLock::new() }).collect()
+    let paths = paths(|name| env::var_os(name));
+    paths.into_iter().map(|path| Candidate { path, loaded: OnceLock::new() }).collect()
 });
-
-/// LLVM's target registry is not made for concurrent writes.
-static LOADING: Mutex<()> = Mutex::new(());
 
 /// The first library that knows `gpu`, or else what was found in its place.
 pub(super) fn covering(gpu: &Gpu) -> Result<(&'static Path, &'static Backend), String> {
-    let (mut rejected, _loading) =
-        (Vec::new(), LOADING.lock().unwrap_or_else(PoisonError::into_inner));
+    let mut rejected = Vec::new();
     for Candidate { path, loaded } in CANDIDATES.iter() {
         let reason = match major_in_name(path).filter(|&major| major < gpu.min_llvm) {
             Some(major) => format!("is LLVM {major}"),
             None => match loaded.get_or_init(|| Backend::load(path)) {
                 Ok(backend) if backend.covers(gpu) => return Ok((path, backend)),
                 Ok(backend) => format!("is {}", backend.name()),
-                Err(reason) => (*reason).to_owned(),
+                Err(reason) => reason.clone(),
             },
         };
         rejected.push(format!("{} {reason}", path.display()));
@@ -43,36 +53,49 @@ pub(super) fn covering(gpu: &Gpu) -> Result<(&'static Path, &'static Backend), S
 }
 
 /// `WAVELENS_LLVM` alone if it is set; else the LLVM of ROCm, the system and rustup, each
-/// newest first, and last the comgr of ROCm and the system.
-fn paths() -> Vec<PathBuf> {
-    if let Some(chosen) = env::var_os("WAVELENS_LLVM").filter(|path| !path.is_empty()) {
+/// newest first, and last the comgr of ROCm and the system. `variable` reads the environment.
+fn paths(variable: impl Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
+    if let Some(chosen) = variable("WAVELENS_LLVM").filter(|path| !path.is_empty()) {
         return vec![chosen.into()];
     }
-    let from_env = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let rocm = from_env("ROCM_PATH").unwrap_or_else(|| "/opt/rocm".into());
-    let rustup = from_env("RUSTUP_HOME").or_else(|| Some(from_env("HOME")?.join(".rustup")));
-    let system = ["lib/*-linux-gnu", "lib64", "lib", "lib/llvm*/lib", "local/lib"];
-    let mut places = vec![
-        (rocm.clone(), &["lib/llvm/lib", "llvm/lib"][..], LLVM),
-        ("/usr".into(), &system, LLVM),
-        ("/opt/homebrew/opt".into(), &["llvm*/lib"], LLVM),
+    let under = |name, rest: &str| {
+        let root = PathBuf::from(variable(name)?);
+        root.is_absolute().then(|| glob::Pattern::escape(&root.to_string_lossy()) + rest)
+    };
+    let fixed = |pattern: &str| Some(pattern.to_owned());
+    let rocm = [
+        under("ROCM_PATH", ""),
+        fixed("/opt/rocm"),
+        fixed("/opt/rocm-*"),
+        under("VIRTUAL_ENV", ROCM_WHEEL),
+        under("CONDA_PREFIX", ROCM_WHEEL),
     ];
-    places.extend(rustup.map(|home| (home, &["toolchains/*/lib"][..], LLVM)));
-    places.extend([(rocm, &["lib"][..], COMGR), ("/usr".into(), &system, COMGR)]);
-    places.iter().flat_map(|(root, folders, name)| libraries_in(root, folders, name)).collect()
+    let system = [fixed("/usr"), fixed("/opt/homebrew/opt/llvm*"), under("CONDA_PREFIX", "")];
+    let rustup = [under("RUSTUP_HOME", "").or_else(|| under("HOME", "/.rustup"))];
+    let places: [(&[_], &[_], _); _] = [
+        (&rocm, &["lib/llvm/lib", "llvm/lib"], LLVM),
+        (&system, &SYSTEM_FOLDERS, LLVM),
+        (&rustup, &["toolchains/*/lib"], LLVM),
+        (&rocm, &["lib"], COMGR),
+        (&system, &SYSTEM_FOLDERS, COMGR),
+    ];
+    let found = places.into_iter().flat_map(|(roots, folders, name)| {
+        roots.iter().flatten().flat_map(move |root| libraries_in(root, folders, name))
+    });
+    let mut seen = HashSet::new();
+    found.filter(|path| seen.insert(path.clone())).collect()
 }
 
-fn libraries_in(root: &Path, folders: &[&str], name: &str) -> Vec<PathBuf> {
+/// `root`, `folders` and `name` are patterns.
+fn libraries_in(root: &str, folders: &[&str], name: &str) -> Vec<PathBuf> {
     // rustup keeps a one-line linker script beside the library, under a library's name.
     const SMALLEST_LIBRARY: u64 = 1 << 20;
-    let root = glob::Pattern::escape(&root.to_string_lossy());
     let pattern = |folder| format!("{root}/{folder}/{name}");
     let matches = folders.iter().filter_map(|folder| glob::glob(&pattern(folder)).ok()).flatten();
     let mut found: Vec<PathBuf> =
         matches.filter_map(|path| path.ok()?.canonicalize().ok()).collect();
     found.retain(|path| path.metadata().is_ok_and(|file| file.len() >= SMALLEST_LIBRARY));
     found.sort_by_cached_key(|path| (Reverse(major_in_name(path)), path.clone()));
-    found.dedup();
     found
 }
 
@@ -86,6 +109,17 @@ fn major_in_name(path: &Path) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rocm_is_found_in_the_active_python_environment() {
+        let environment = tempfile::Builder::new().prefix("[a]").tempdir().unwrap();
+        let folder = environment.path().join("lib/python3.12/site-packages/_rocm_sdk_core/lib");
+        std::fs::create_dir_all(&folder).unwrap();
+        let comgr = folder.canonicalize().unwrap().join("libamd_comgr.so.3");
+        std::fs::File::create(&comgr).unwrap().set_len(1 << 20).unwrap();
+        let found = paths(|name| (name == "VIRTUAL_ENV").then(|| environment.path().into()));
+        assert!(found.contains(&comgr));
+    }
 
     #[test]
     fn versions_are_read_from_both_naming_schemes() {

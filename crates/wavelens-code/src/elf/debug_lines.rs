@@ -3,23 +3,65 @@
 use std::error::Error;
 
 use gimli::{EndianArcSlice, LittleEndian};
-use object::{Object as _, ObjectSection as _};
+use object::{CompressionFormat, Object as _, ObjectKind, ObjectSection as _};
 
 use super::Elf;
 use crate::{Frame, Line, Source, demangle};
 
 type Section = EndianArcSlice<LittleEndian>;
 
+/// Compressed sections can claim any size.
+const MOST_UNPACKED_BYTES: u64 = 512 << 20;
+/// addr2line follows inlined calls by recursion.
+const DEEPEST_ENTRY: isize = 256;
+
 pub(super) struct DebugLines(addr2line::Context<Section>);
 
+fn check_size(elf: &Elf<'_>) -> Result<(), Box<dyn Error>> {
+    let ranges = elf.sections().filter_map(|section| section.compressed_file_range().ok());
+    let packed = ranges.filter(|range| range.format != CompressionFormat::None);
+    if packed.map(|range| range.uncompressed_size).fold(0, u64::saturating_add)
+        > MOST_UNPACKED_BYTES
+    {
+        let most = MOST_UNPACKED_BYTES >> 20;
+        Err(format!("its DWARF unpacks to over {most} MB; compile with -gline-tables-only"))?;
+    }
+    Ok(())
+}
+
+fn check_depth(dwarf: &gimli::Dwarf<Section>) -> Result<(), Box<dyn Error>> {
+    let mut units = dwarf.units();
+    while let Some(unit) = units.next()? {
+        let abbreviations = dwarf.abbreviations(&unit)?;
+        let mut entries = unit.entries_raw(&abbreviations, None)?;
+        while !entries.is_empty() {
+            if entries.next_depth() > DEEPEST_ENTRY {
+                Err(format!("its DWARF is nested more than {DEEPEST_ENTRY} deep"))?;
+            }
+            if let Some(abbreviation) = entries.read_abbreviation()? {
+                entries.skip_attributes(abbreviation.attributes())?;
+            }
+        }
+    }
+    Ok(())
+}
+
 impl DebugLines {
-    pub fn read(elf: &Elf<'_>) -> Result<Self, Box<dyn Error>> {
+    /// None if the object has no line table.
+    pub fn read(elf: &Elf<'_>) -> Result<Option<Self>, Box<dyn Error>> {
+        if elf.section_by_name(".debug_line").is_none() {
+            return Ok(None);
+        } else if elf.kind() == ObjectKind::Relocatable {
+            Err("they need a linked object, as from `ld.lld -shared`")?;
+        }
+        check_size(elf)?;
         let dwarf = gimli::Dwarf::load(|id| -> object::Result<Section> {
             let section = elf.section_by_name(id.name());
             let bytes = section.map(|section| section.uncompressed_data()).transpose()?;
             Ok(Section::new(bytes.unwrap_or_default().into(), LittleEndian))
         })?;
-        Ok(Self(addr2line::Context::from_dwarf(dwarf)?))
+        check_depth(&dwarf)?;
+        Ok(Some(Self(addr2line::Context::from_dwarf(dwarf)?)))
     }
 
     /// Gives each line its source. Neighbours with the same stack share one copy of it.

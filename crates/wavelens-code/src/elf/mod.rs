@@ -3,24 +3,35 @@
 mod debug_lines;
 mod names;
 mod resources;
+mod sizes;
 mod symbols;
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use object::{Endianness, FileFlags, Object as _, ObjectKind};
+use object::{Endianness, FileFlags, Object as _};
 use wavelens_core::{CodeObjectId, Generation, Gpu, Note, Pc};
 use wavelens_inputs::AtPath;
 
 use self::debug_lines::DebugLines;
 pub(crate) use self::names::has_name_table;
 pub use self::symbols::Symbol;
-use crate::disassembler::{self, Disassembler};
+use crate::disassembler::Disassembler;
 use crate::{Error, Function, Kernel, Line, NameTable, Source};
 
 type Elf<'a> = object::read::elf::ElfFile64<'a, Endianness>;
+
+/// An ELF header up to its machine field.
+const SIGNATURE_BYTES: usize = 20;
+
+fn has_signature(bytes: &[u8]) -> bool {
+    const AMDGPU: [u8; 2] = [224, 0];
+    let start = bytes.get(..SIGNATURE_BYTES).unwrap_or_default();
+    start.starts_with(b"\x7fELF") && start.ends_with(&AMDGPU)
+}
 
 /// One ELF file of GPU code. Opening it reads the symbols; the rest is decoded on demand.
 pub struct CodeObject {
@@ -32,34 +43,41 @@ pub struct CodeObject {
     name_table: Option<NameTable>,
     debug_lines: Option<Mutex<DebugLines>>,
     /// By wave size.
-    disassemblers: Mutex<HashMap<u32, Box<dyn Disassembler>>>,
+    disassemblers: Mutex<HashMap<u32, Disassembler>>,
     notes: Vec<Note>,
 }
 
 impl CodeObject {
     /// Reads the code object at `path`.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::parse(path, fs::read(path).at(path)?)
+        let (mut file, mut bytes) = (File::open(path).at(path)?, Vec::new());
+        // A file of another kind may be of any size.
+        file.by_ref().take(SIGNATURE_BYTES as u64).read_to_end(&mut bytes).at(path)?;
+        if has_signature(&bytes) {
+            file.read_to_end(&mut bytes).at(path)?;
+        }
+        Self::parse(path, bytes)
     }
 
     /// Reads a code object from `bytes`. Messages call it `path`.
     pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Self, Error> {
-        const MACHINE_FIELD: std::ops::Range<usize> = 18..20;
-        const AMDGPU: &[u8] = &[224, 0];
         let path = path.to_owned();
-        if !bytes.starts_with(b"\x7fELF") || bytes.get(MACHINE_FIELD) != Some(AMDGPU) {
+        let damaged =
+            |cause: &dyn ToString| Error::Damaged { path: path.clone(), cause: cause.to_string() };
+        if bytes.is_empty() {
+            return Err(damaged(&"the file is empty"));
+        } else if !has_signature(&bytes) {
             return Err(Error::NotCodeObject { path });
         }
-        let damaged =
-            |cause: object::Error| Error::Damaged { path: path.clone(), cause: cause.to_string() };
-        let elf = Elf::parse(&bytes[..]).map_err(damaged)?;
+        let elf = Elf::parse(&bytes[..]).map_err(|cause| damaged(&cause))?;
+        sizes::check(&elf).map_err(|cause| damaged(&cause))?;
         let FileFlags::Elf { e_flags, .. } = elf.flags() else {
             return Err(Error::NotCodeObject { path });
         };
         let Some(gpu) = Gpu::of_elf_flags(e_flags.0) else {
             return Err(Error::UnknownGpu { path, machine: e_flags.0 as u8 });
         };
-        let symbols = symbols::read(&elf).map_err(damaged)?;
+        let symbols = symbols::read(&elf).map_err(|cause| damaged(&cause))?;
 
         let mut notes = Vec::new();
         let mut note = |code, what: String| {
@@ -71,19 +89,10 @@ impl CodeObject {
             note("bad_metadata", what);
         }
         let name_table = names::read(&elf, &symbols, |what| note("bad_name_table", what));
-        let debug_lines = match (elf.section_by_name(".debug_line"), elf.kind()) {
-            (None, _) => None,
-            (Some(_), ObjectKind::Relocatable) => {
-                note(
-                    "bad_line_table",
-                    "source lines need a linked object: `ld.lld -shared`".into(),
-                );
-                None
-            }
-            (Some(_), _) => DebugLines::read(&elf)
-                .inspect_err(|cause| note("bad_line_table", format!("no source lines: {cause}")))
-                .ok(),
-        };
+        let debug_lines = DebugLines::read(&elf).unwrap_or_else(|cause| {
+            note("bad_line_table", format!("no source lines: {cause}"));
+            None
+        });
         let (debug_lines, disassemblers) = (debug_lines.map(Mutex::new), Mutex::default());
         Ok(Self {
             path,
@@ -140,7 +149,7 @@ impl CodeObject {
         let mut disassemblers = self.disassemblers.lock().unwrap_or_else(PoisonError::into_inner);
         let disassembler = match disassemblers.entry(wave_size) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(disassembler::new(self.gpu, wave_size)?),
+            Entry::Vacant(new) => new.insert(Disassembler::new(self.gpu, wave_size)?),
         };
         let mut lines = Vec::new();
         let mut pc = Pc { object: id, address: symbol.address };

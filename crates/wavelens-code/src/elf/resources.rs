@@ -13,6 +13,7 @@ use crate::Kernel;
 const DESCRIPTOR_SUFFIX: &str = ".kd";
 const DESCRIPTOR_BYTES: u64 = 64;
 const NOTE_TYPE_METADATA: u32 = 32;
+const DEEPEST_METADATA: usize = 32;
 
 /// The kernels by name, as their descriptors give them.
 pub(super) fn from_descriptors(elf: &Elf<'_>, gpu: &Gpu) -> HashMap<String, Kernel> {
@@ -34,6 +35,7 @@ fn describe(descriptor: &[[u8; 4]], gpu: &Gpu) -> Kernel {
         vgprs: ((rsrc1 & 0x3f) + 1) * gpu.vgprs_per_block(wave_size),
         lds_bytes: word(0),
         scratch_bytes: word(4),
+        has_dynamic_stack: properties >> 11 & 1 == 1,
         wave_size,
         wgp_mode: is_rdna && rsrc1 >> 29 & 1 == 1,
         ..Kernel::default()
@@ -76,7 +78,9 @@ pub(super) fn add_metadata(
         let Some(mut notes) = section.notes(elf.endian(), elf.data())? else { continue };
         while let Some(note) = notes.next()? {
             if note.name() == b"AMDGPU" && note.n_type(elf.endian()).0 == NOTE_TYPE_METADATA {
-                for metadata in rmp_serde::from_slice::<Metadata>(note.desc())?.kernels {
+                let mut reader = rmp_serde::Deserializer::from_read_ref(note.desc());
+                reader.set_max_depth(DEEPEST_METADATA);
+                for metadata in Metadata::deserialize(&mut reader)?.kernels {
                     let name = metadata.symbol.trim_end_matches(DESCRIPTOR_SUFFIX);
                     if let Some(kernel) = kernels.get_mut(name) {
                         refine(kernel, &metadata);
@@ -98,7 +102,8 @@ fn refine(kernel: &mut Kernel, metadata: &KernelMetadata) {
     kernel.sgprs = metadata.sgprs;
     kernel.vgpr_spills = metadata.vgpr_spills;
     kernel.sgpr_spills = metadata.sgpr_spills;
-    kernel.workgroup_size =
-        metadata.workgroup.map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
-    kernel.max_workgroup_size = metadata.max_workgroup_size;
+    // Sides of 0 say that no size is required.
+    let required = metadata.workgroup.map(|sides| sides.into_iter().fold(1, u32::saturating_mul));
+    kernel.workgroup_size = required.filter(|&size| size > 0);
+    kernel.max_workgroup_size = metadata.max_workgroup_size.filter(|&size| size > 0);
 }
