@@ -92,9 +92,7 @@ impl Totals {
                 "no source lines; compile with -g or -gline-tables-only",
             ));
         }
-        if let Some(generation @ (Generation::Gfx10 | Generation::Gfx1250)) =
-            dispatch.engines.first().map(|e| e.generation)
-        {
+        if let generation @ (Generation::Gfx10 | Generation::Gfx1250) = dispatch.generation() {
             let text =
                 format!("the {} decoder has not been checked on a real capture", generation.name());
             notes.push(Note::new("trace_unverified_gpu", text));

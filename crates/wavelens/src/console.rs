@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wavelens_core::Note;
@@ -84,6 +85,19 @@ impl Console {
     /// A bar for a reader that finds out how much there is. It clears itself when dropped.
     pub fn reading(&self) -> Arc<dyn Progress> {
         Arc::new(Bar(self.progress("Reading", 0)))
+    }
+
+    /// For work of unknown length. It shows only on a terminal and clears itself.
+    pub fn spinner(&self, activity: &'static str) -> ProgressBar {
+        let spinner =
+            ProgressBar::new_spinner().with_message(activity).with_finish(ProgressFinish::AndClear);
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        spinner
+    }
+
+    /// Whether results go to a file, and so cannot get in the way of a bar as a pager's would.
+    pub fn is_to_file(&self) -> bool {
+        std::path::Path::new("/dev/stdout").is_file()
     }
 
     /// A bar over `total_bytes` of input. It shows only on a terminal and clears itself.

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use wavelens_code::{CodeLibrary, Listing, NameTables, object_id_in_name};
 use wavelens_core::Note;
 
-use super::names::{has_extension, is_named, object_prefix};
-use crate::viewer::read_json;
+use super::names::{has_extension, is_named, lowercase_name, object_prefix};
+use crate::viewer::{LISTING, read_json};
 
-const LISTING: &str = "code.json";
 const LOAD_ADDRESSES: &str = "load_addresses.json";
 
 pub(super) fn is_code(path: &Path) -> bool {
@@ -23,7 +23,7 @@ pub(super) fn is_code(path: &Path) -> bool {
 pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
     let files = entries.map(|entry| folder.join(entry.file_name())).filter(|path| is_code(path));
-    files.collect::<BTreeSet<_>>().into_iter().collect()
+    files.filter(|path| path.is_file()).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The library of the traces named `prefix`, from the candidate `files`.
@@ -65,7 +65,7 @@ pub(super) fn library(
                 .map(|listing| library.add_listing(listing))
                 .map_err(crate::Error::from)
         } else if is_named(path, LOAD_ADDRESSES) {
-            read_json(path).map(|bases| add_load_bases(&mut library, &objects, &bases))
+            read_json(path).map(|bases| add_load_bases(&mut library, &objects, bases))
         } else {
             Ok(())
         };
@@ -86,10 +86,35 @@ pub(super) fn name_tables(files: &[PathBuf], notes: &mut Vec<Note>) -> Option<Na
     (!tables.0.is_empty()).then_some(tables)
 }
 
-fn add_load_bases(library: &mut CodeLibrary, objects: &[&PathBuf], bases: &BTreeMap<String, u64>) {
+/// A number, or a string of hexadecimal digits after `0x`.
+#[derive(Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+struct Address(u64);
+
+impl TryFrom<serde_json::Value> for Address {
+    type Error = String;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, String> {
+        let hexadecimal = || {
+            let text = value.as_str()?.trim().to_ascii_lowercase();
+            u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
+        };
+        let expected = || format!("{value} is no address; expected a whole number or \"0x...\"");
+        value.as_u64().or_else(hexadecimal).map(Self).ok_or_else(expected)
+    }
+}
+
+fn add_load_bases(
+    library: &mut CodeLibrary,
+    objects: &[&PathBuf],
+    bases: BTreeMap<PathBuf, Address>,
+) {
+    let by_name: BTreeMap<_, _> =
+        bases.iter().map(|(name, base)| (lowercase_name(name), base.0)).collect();
     for path in objects {
-        let base = bases.get(&*path.file_name().unwrap_or_default().to_string_lossy());
-        if let (Some(id), Some(&base)) = (object_id_in_name(path), base) {
+        if let (Some(id), Some(&base)) =
+            (object_id_in_name(path), by_name.get(&lowercase_name(path)))
+        {
             library.add_load_base(id, base);
         }
     }

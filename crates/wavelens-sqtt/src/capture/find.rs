@@ -1,5 +1,6 @@
 //! Groups files into dispatches.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Read;
@@ -29,47 +30,39 @@ fn folder_of(path: &Path) -> &Path {
 /// used gives a note and is skipped.
 pub fn find_dispatches(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Dispatch> {
     let captures = find_captures(files, notes);
-    let indexes = files.iter().filter(|path| is_named(path, INDEX));
-    let opened = indexes.clone().map(|index| Folder::open(folder_of(index)));
-    let mut folders: Vec<Folder> =
-        opened.filter_map(|folder| folder.map_err(|e| notes.push(skipped(&e))).ok()).collect();
-    folders.extend(folders_without_index(files));
+    let mut folders = find_folders(files, notes);
     folders.retain(|folder| captures.is_empty() || !folder.is_ours());
 
     // Code that lies beside no trace was given for the sake of the one capture, if there is one.
+    let indexes = files.iter().filter(|path| is_named(path, INDEX)).map(|index| folder_of(index));
     let taken: BTreeSet<&Path> =
-        captures.keys().map(|(folder, _)| &**folder).chain(indexes.map(|i| folder_of(i))).collect();
+        captures.keys().map(|(folder, _)| &**folder).chain(indexes).collect();
     let is_loose = |path: &&PathBuf| code::is_code(path) && !taken.contains(folder_of(path));
     let loose: Vec<PathBuf> = files.iter().filter(is_loose).cloned().collect();
 
     let mut dispatches = Vec::new();
     for ((place, prefix), traces) in &captures {
-        let mut decoded: Vec<_> =
+        let decoded: Vec<_> =
             traces.keys().map(|&numbers| take_folder(&mut folders, place, numbers)).collect();
         let is_alone = captures.keys().filter(|(other, _)| other == place).count() == 1;
         let mut library = code::library(prefix, is_alone, &code::files_in(place), notes);
+        let listings = decoded.iter().flatten().filter_map(Folder::listing_path);
         if library.is_empty() {
-            let mut elsewhere: Vec<_> =
-                decoded.iter().flatten().map(Folder::listing_path).collect();
-            elsewhere.extend(loose.iter().filter(|_| captures.len() == 1).cloned());
+            let loose = loose.iter().filter(|_| captures.len() == 1).cloned();
             let names = library.name_tables([]);
-            library = code::library(prefix, true, &elsewhere, notes);
+            library = code::library(prefix, true, &Vec::from_iter(listings.chain(loose)), notes);
             library.add_name_tables(names);
+        } else {
+            listings.for_each(|path| library.add_spare_listing(path));
         }
         let library = Arc::new(library);
-        for ((&(agent, number), engines), folder) in traces.iter().zip(decoded.drain(..)) {
-            let (capture, library) = (place.join(prefix), Arc::clone(&library));
-            let engines = engines.values().cloned().collect();
-            dispatches.push(Dispatch {
-                agent,
-                number,
-                capture,
-                engines,
-                library,
-                folder,
-                is_raw: true,
-            });
-        }
+        dispatches.extend(traces.iter().zip(decoded).map(
+            |((&(agent, number), engines), folder)| {
+                let (capture, library) = (place.join(prefix), Arc::clone(&library));
+                let engines = engines.values().cloned().collect();
+                Dispatch { agent, number, capture, engines, library, folder, is_raw: true }
+            },
+        ));
     }
     let first_decoded = dispatches.len();
     for folder in folders {
@@ -78,6 +71,7 @@ pub fn find_dispatches(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Dispatch
         );
     }
     dispatches[first_decoded..].sort_by_key(|d| (d.capture.clone(), d.agent, d.number));
+    notes.extend(dispatches.iter().filter_map(|it| it.folder.as_ref()?.sources_note()));
     dispatches
 }
 
@@ -85,16 +79,23 @@ fn skipped(error: &Error) -> Note {
     Note::new("trace_skipped", format!("skipped {error}"))
 }
 
-/// Shader data can be read without the index that lists it.
-fn folders_without_index(files: &[PathBuf]) -> Vec<Folder> {
-    let mut by_folder: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+fn find_folders(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Folder> {
+    // Shader data can be read without the index that lists it.
+    let mut unlisted: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for path in files.iter().filter(|path| shader_data_numbers(path).is_some()) {
-        by_folder.entry(folder_of(path)).or_default().push(path);
+        unlisted.entry(folder_of(path)).or_default().push(path);
     }
-    for index in files.iter().filter(|path| is_named(path, INDEX)) {
-        by_folder.remove(folder_of(index));
+    let mut folders = Vec::new();
+    for path in files.iter().filter(|path| is_named(path, INDEX)).map(|index| folder_of(index)) {
+        unlisted.remove(path);
+        match Folder::open(path) {
+            Ok(folder) if folder.holds_samples() => {}
+            Ok(folder) => folders.push(folder),
+            Err(error) => notes.push(skipped(&error)),
+        }
     }
-    by_folder.iter().map(|(folder, files)| Folder::of_shader_data(folder, files)).collect()
+    folders.extend(unlisted.iter().map(|(folder, files)| Folder::of_shader_data(folder, files)));
+    folders
 }
 
 fn find_captures(files: &[PathBuf], notes: &mut Vec<Note>) -> Captures {
@@ -116,7 +117,9 @@ fn find_captures(files: &[PathBuf], notes: &mut Vec<Note>) -> Captures {
                 let engines = capture.entry((name.agent, name.dispatch)).or_default();
                 if engines.values().any(|other| other.generation != engine.generation) {
                     skip("its header names another GPU than the other engines' do");
-                } else if engines.insert(name.engine, engine).is_some() {
+                } else if let Entry::Vacant(free) = engines.entry(name.engine) {
+                    free.insert(engine);
+                } else {
                     skip("another file has the same numbers");
                 }
             }
@@ -138,12 +141,13 @@ fn engine_file(path: &Path, number: u32) -> Result<EngineFile, Error> {
     })
 }
 
-/// rocprofv3 puts its viewer folder beside the raw traces, or a level above them.
+/// rocprofv3 puts its viewer folder in its output folder, and the raw traces there or below it, as
+/// deep as the name after `-o` leads.
 fn take_folder(folders: &mut Vec<Folder>, traces_at: &Path, numbers: (u64, u64)) -> Option<Folder> {
-    let is_near = |path: &Path| [traces_at, folder_of(traces_at)].contains(&folder_of(path));
-    let at = folders
-        .iter()
-        .position(|folder| folder_numbers(folder.path()) == numbers && is_near(folder.path()))?;
+    let at = traces_at.ancestors().find_map(|above| {
+        let is_it = |path: &Path| folder_of(path) == above && folder_numbers(path) == numbers;
+        folders.iter().position(|folder| is_it(folder.path()))
+    })?;
     Some(folders.remove(at))
 }
 

@@ -99,6 +99,11 @@ impl Dispatch {
         self.folder.iter().flat_map(|folder| crate::source_snapshots(folder.path())).collect()
     }
 
+    /// The viewer folder that it is read from, if it is not raw.
+    fn stored(&self) -> Option<&Folder> {
+        self.folder.as_ref().filter(|_| !self.is_raw)
+    }
+
     /// Streams the records of `engine`, one of its own, into `sink`.
     pub fn replay(
         &self,
@@ -106,9 +111,9 @@ impl Dispatch {
         sink: &mut dyn Sink,
         progress: Progress<'_>,
     ) -> Result<Health, Error> {
-        match &self.folder {
-            Some(folder) if !self.is_raw => folder.replay(engine, &self.library, sink, progress),
-            _ => engine.decode(&self.library, sink, progress),
+        match self.stored() {
+            Some(folder) => folder.replay(engine, &self.library, sink, progress),
+            None => engine.decode(&self.library, sink, progress),
         }
     }
 
@@ -119,11 +124,9 @@ impl Dispatch {
         sink: &mut dyn Sink,
         progress: Progress<'_>,
     ) -> Result<Health, Error> {
-        match &self.folder {
-            Some(folder) if !self.is_raw => {
-                folder.replay_records(engine, sink).inspect(|_| progress(engine.bytes))
-            }
-            _ => engine.decode(&CodeLibrary::default(), sink, progress),
+        match self.stored() {
+            Some(folder) => folder.replay_without_waves(engine, sink, progress),
+            None => engine.decode(&CodeLibrary::default(), sink, progress),
         }
     }
 
@@ -134,7 +137,7 @@ impl Dispatch {
 
     /// The number that its viewer folder gives the kernel at `entry`, if it is read from one.
     pub(crate) fn stored_kernel_number(&self, entry: Pc) -> Option<u32> {
-        self.folder.as_ref().filter(|_| !self.is_raw)?.kernels().number_at(entry)
+        self.stored()?.kernels().number_at(entry)
     }
 
     /// The kernel behind the entry point in a record of the engine that has this `health`.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-fn lowercase_name(path: &Path) -> String {
+pub(super) fn lowercase_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 

@@ -1,8 +1,9 @@
 //! The entries under `events` in `occupancy.json`.
 
 use serde::{Deserialize, Serialize};
-use wavelens_core::{CodeObjectId, Cycles, Gpu, Pc};
+use wavelens_core::{CodeObjectId, Generation, Gpu, Pc};
 
+use super::json::Time;
 use crate::{Event, EventKind, Launch, Queue, Record};
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
@@ -15,7 +16,7 @@ pub(super) struct EntryPoint {
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Entry {
     Event {
-        time: Cycles,
+        time: Time,
         #[serde(rename = "type")]
         number: u8,
         me_id: u8,
@@ -23,7 +24,7 @@ pub(super) enum Entry {
         payload: u64,
     },
     Dispatch {
-        time: Cycles,
+        time: Time,
         me_id: u8,
         pipe_id: u8,
         kernel_id: u32,
@@ -32,6 +33,8 @@ pub(super) enum Entry {
         thread_dim_x: u16,
         thread_dim_y: u16,
         thread_dim_z: u16,
+        user_sgprs: Option<u32>,
+        sgprs: Option<u32>,
         /// The size of a block depends on the GPU, which a listing may not tell.
         #[serde(skip_serializing_if = "Option::is_none")]
         vgprs: Option<u32>,
@@ -41,17 +44,31 @@ pub(super) enum Entry {
         wave_size: Option<u8>,
         pgm_rsrc: Option<[u32; 2]>,
     },
+    /// A kind that a later version of the format adds.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Entry {
     pub fn event(Event { time, kind, queue, payload }: Event) -> Self {
-        Self::Event { time, number: kind as u8, me_id: queue.me, pipe_id: queue.pipe, payload }
+        Self::Event {
+            time: Time(time),
+            number: kind as u8,
+            me_id: queue.me,
+            pipe_id: queue.pipe,
+            payload,
+        }
     }
 
-    pub fn launch(launch: Launch, kernel_id: u32, kernel_name: &str, gpu: Option<&Gpu>) -> Self {
+    pub fn launch(
+        launch: Launch,
+        (kernel_id, kernel_name): (u32, &str),
+        generation: Generation,
+        gpu: Option<&Gpu>,
+    ) -> Self {
         let [thread_dim_x, thread_dim_y, thread_dim_z] = launch.workgroup;
         Self::Dispatch {
-            time: launch.time,
+            time: Time(launch.time),
             me_id: launch.queue.me,
             pipe_id: launch.queue.pipe,
             kernel_id,
@@ -63,6 +80,8 @@ impl Entry {
             thread_dim_x,
             thread_dim_y,
             thread_dim_z,
+            user_sgprs: Some(launch.user_sgprs()),
+            sgprs: Some(launch.sgprs(generation)),
             vgprs: gpu.map(|gpu| launch.vgprs(gpu)),
             lds_size: gpu.map(|gpu| launch.lds_bytes(gpu)),
             wave_size: Some(launch.wave_size),
@@ -79,7 +98,8 @@ impl Entry {
     /// The record, if wavelens has one of this kind. `entry_of` places a kernel's number.
     pub fn record(&self, entry_of: impl Fn(u32) -> Pc) -> Option<Record> {
         Some(match *self {
-            Self::Event { time, number, me_id, pipe_id, payload } => {
+            Self::Unknown => return None,
+            Self::Event { time: Time(time), number, me_id, pipe_id, payload } => {
                 let kind = EventKind::ALL.into_iter().find(|&kind| kind as u8 == number)?;
                 Record::Event(Event {
                     time,
@@ -89,7 +109,7 @@ impl Entry {
                 })
             }
             Self::Dispatch {
-                time,
+                time: Time(time),
                 me_id,
                 pipe_id,
                 kernel_id,

@@ -1,23 +1,24 @@
 //! The folder of JSON files that rocprofv3 writes for AMD's Compute Viewer, and its stats CSV.
 
 mod events;
+mod files;
 mod folder;
+mod index;
+mod json;
 mod kernels;
 mod replay;
+mod sources;
 pub(crate) mod write;
 
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-
 pub(crate) use self::folder::Folder;
-pub use self::folder::source_snapshots;
-pub use self::write::is_source_file;
-use crate::Error;
+pub(crate) use self::json::read_json;
+pub use self::sources::{is_source_file, source_snapshots};
 
 /// The file that lists the others, and makes a folder a viewer folder.
 pub(crate) const INDEX: &str = "filenames.json";
-const LISTING: &str = "code.json";
+pub(crate) const LISTING: &str = "code.json";
 const OCCUPANCY: &str = "occupancy.json";
 const REALTIME: &str = "realtime.json";
 const SNAPSHOTS: &str = "snapshots.json";
@@ -33,12 +34,8 @@ fn counters_file(engine: u32) -> String {
 
 /// The engine and the file's number in the name `shaderdata_<engine>_<n>.json`.
 pub(crate) fn shader_data_numbers(path: &Path) -> Option<(u32, u32)> {
-    let numbers = path.file_name()?.to_str()?.strip_prefix("shaderdata_")?.strip_suffix(".json")?;
+    let name = path.file_name()?.to_str()?.to_ascii_lowercase();
+    let numbers = name.strip_prefix("shaderdata_")?.strip_suffix(".json")?;
     let (engine, number) = numbers.split_once('_')?;
     Some((engine.parse().ok()?, number.parse().ok()?))
-}
-
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    serde_json::from_str(&wavelens_inputs::read_text(path)?)
-        .map_err(|cause| Error::Json { path: path.to_owned(), cause })
 }

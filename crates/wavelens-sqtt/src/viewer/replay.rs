@@ -7,30 +7,14 @@ use serde::Deserialize;
 use wavelens_code::CodeLibrary;
 use wavelens_core::Cycles;
 
-use super::folder::EngineParts;
-use super::{Folder, OCCUPANCY, counters_file, read_json};
-use crate::records::LATEST_TIME;
+use super::Folder;
+use super::folder::{EngineParts, bytes_of};
+use super::json::{Row, Time, read_json, rows};
 use crate::{
     Category, CounterSample, EngineFile, Error, EventKind, Health, Instruction, LineId, Occupancy,
     OtherSimd, Program, Progress, Realtime, Record, Settled, ShaderData, Sink, Slot, Span, State,
     Wave,
 };
-
-/// A time that is safe to compute with.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "i64")]
-struct Time(Cycles);
-
-impl TryFrom<i64> for Time {
-    type Error = &'static str;
-
-    fn try_from(time: i64) -> Result<Self, Self::Error> {
-        (-LATEST_TIME..=LATEST_TIME)
-            .contains(&time)
-            .then_some(Self(Cycles(time)))
-            .ok_or("a time beyond 2^53 cycles")
-    }
-}
 
 /// `[time, category, stall, duration, row of the listing]`
 type InstructionRow = (Time, u8, i32, i32, u32);
@@ -51,25 +35,30 @@ struct StoredWave {
     slot: u8,
     begin: Time,
     end: Time,
-    instructions: Option<Vec<InstructionRow>>,
-    timeline: Option<Vec<(u8, i32)>>,
+    #[serde(deserialize_with = "rows")]
+    instructions: Vec<Row<InstructionRow>>,
+    #[serde(deserialize_with = "rows")]
+    timeline: Vec<Row<(u8, i32)>>,
 }
 
 #[derive(Deserialize)]
 struct CountersFile {
-    data: Option<Vec<CountersRow>>,
+    #[serde(deserialize_with = "rows")]
+    data: Vec<Row<CountersRow>>,
 }
 
 #[derive(Deserialize)]
 struct ShaderDataFile {
-    records: Option<Vec<ShaderDataRow>>,
+    #[serde(deserialize_with = "rows")]
+    records: Vec<Row<ShaderDataRow>>,
 }
 
 #[derive(Deserialize)]
 struct OtherSimdFile {
     #[serde(default)]
     wgp: u8,
-    instructions: Option<Vec<(Time, u16, u8)>>,
+    #[serde(deserialize_with = "rows")]
+    instructions: Vec<Row<(Time, u16, u8)>>,
 }
 
 fn category(number: u8) -> Category {
@@ -77,11 +66,22 @@ fn category(number: u8) -> Category {
 }
 
 impl Folder {
-    /// Streams everything but the waves.
-    pub fn replay_records(
+    /// Streams everything but the waves, which count as read.
+    pub fn replay_without_waves(
         &self,
         engine: &EngineFile,
         sink: &mut dyn Sink,
+        progress: Progress<'_>,
+    ) -> Result<Health, Error> {
+        progress(self.engines[&engine.number].wave_bytes());
+        self.replay_records(engine, sink, progress)
+    }
+
+    fn replay_records(
+        &self,
+        engine: &EngineFile,
+        sink: &mut dyn Sink,
+        progress: Progress<'_>,
     ) -> Result<Health, Error> {
         let parts = &self.engines[&engine.number];
         let mut health = Health {
@@ -90,7 +90,7 @@ impl Folder {
             ..Health::new(engine.generation)
         };
         self.replay_occupancy(parts, sink, &mut health)?;
-        replay_side_files(parts, &self.path().join(counters_file(engine.number)), sink)?;
+        replay_side_files(parts, sink, progress)?;
         Ok(health)
     }
 
@@ -102,14 +102,14 @@ impl Folder {
         progress: Progress<'_>,
     ) -> Result<Health, Error> {
         // These come first because a raw trace has them ahead of the waves that they overlap.
-        let health = self.replay_records(engine, sink)?;
+        let health = self.replay_records(engine, sink, progress)?;
         let parts = &self.engines[&engine.number];
         let mut program = Program::new(library, engine.generation);
         let mut lines = HashMap::new();
         for (file, settled) in parts.waves.iter().zip(settled_after_each(parts)) {
             let wave = self.read_wave(&file.path, &mut program, &mut lines)?;
             sink.wave(&wave, &program, settled)?;
-            progress(file.path.metadata().map_or(0, |file| file.len()));
+            progress(bytes_of(&file.path));
         }
         Ok(health)
     }
@@ -122,9 +122,7 @@ impl Folder {
     ) -> Result<Wave, Error> {
         let stored = read_json::<WaveFile>(path)?.wave;
         let mut instructions = Vec::new();
-        for (Time(time), number, stall_cycles, duration_cycles, row) in
-            stored.instructions.into_iter().flatten()
-        {
+        for Row((Time(time), number, stall_cycles, duration_cycles, row)) in stored.instructions {
             let line = match (lines.get(&row), self.listing().numbered(row)) {
                 (Some(&line), _) => line,
                 (None, Some(pc)) => *lines.entry(row).or_insert(program.line_at(pc)?),
@@ -138,7 +136,7 @@ impl Folder {
                 category: category(number),
             });
         }
-        let span = |(state, cycles): (u8, i32)| Span {
+        let span = |Row((state, cycles)): Row<(u8, i32)>| Span {
             state: State::ALL.get(usize::from(state)).copied().unwrap_or(State::Empty),
             cycles,
         };
@@ -147,7 +145,7 @@ impl Folder {
             begin: stored.begin.0,
             end: stored.end.0,
             instructions,
-            timeline: stored.timeline.into_iter().flatten().map(span).collect(),
+            timeline: stored.timeline.into_iter().map(span).collect(),
         })
     }
 
@@ -165,57 +163,45 @@ impl Folder {
             sink.record(record)?;
         }
         let mut running = HashSet::new();
-        for row in &parts.occupancy {
-            let &[time, cu, simd, index, is_launch, kernel, ..] = &row[..] else {
-                let cause =
-                    serde::de::Error::custom(format!("the row {row:?} has fewer than 6 cells"));
-                return Err(Error::Json { path: self.path().join(OCCUPANCY), cause });
-            };
-            let (slot, is_launch) =
-                (Slot { cu: cu as u8, simd: simd as u8, index: index as u8 }, is_launch != 0);
+        for &Row((Time(time), cu, simd, index, is_launch, kernel)) in &parts.occupancy {
+            let (slot, is_launch, entry) =
+                (Slot { cu, simd, index }, is_launch != 0, entry_of(kernel));
             _ = if is_launch { running.insert(slot) } else { running.remove(&slot) };
-            let (time, entry) =
-                (Cycles(time.clamp(-LATEST_TIME, LATEST_TIME)), entry_of(kernel as u32));
             sink.record(Record::Occupancy(Occupancy { time, slot, is_launch, entry }))?;
         }
         health.unretired_waves = running.len() as u64;
-        parts
-            .realtime
-            .iter()
-            .try_for_each(|&(time, ticks)| sink.record(Record::Realtime(Realtime { time, ticks })))
+        parts.realtime.iter().try_for_each(|&Row((Time(time), ticks))| {
+            sink.record(Record::Realtime(Realtime { time, ticks }))
+        })
     }
 }
 
 fn replay_side_files(
     parts: &EngineParts,
-    counters: &Path,
     sink: &mut dyn Sink,
+    progress: Progress<'_>,
 ) -> Result<(), Error> {
-    if counters.exists() {
-        for (Time(time), a, b, c, d, cu, bank) in
-            read_json::<CountersFile>(counters)?.data.into_iter().flatten()
-        {
+    if let Some(path) = &parts.counters {
+        for Row((Time(time), a, b, c, d, cu, bank)) in read_json::<CountersFile>(path)?.data {
             sink.record(Record::Counters(CounterSample { time, values: [a, b, c, d], cu, bank }))?;
         }
+        progress(bytes_of(path));
     }
     for path in &parts.shader_data {
-        for (Time(time), value, cu, simd, index, flags) in
-            read_json::<ShaderDataFile>(path)?.records.into_iter().flatten()
-        {
+        for Row(row) in read_json::<ShaderDataFile>(path)?.records {
+            let (Time(time), value, cu, simd, index, flags) = row;
             let slot = Slot { cu, simd, index };
             sink.record(Record::ShaderData(ShaderData { time, value: value as u32, slot, flags }))?;
         }
+        progress(bytes_of(path));
     }
     for path in &parts.other_simd {
         let OtherSimdFile { wgp, instructions } = read_json(path)?;
-        for (Time(time), cycles, number) in instructions.into_iter().flatten() {
-            sink.record(Record::OtherSimd(OtherSimd {
-                time,
-                cycles,
-                wgp,
-                category: category(number),
-            }))?;
+        for Row((Time(time), cycles, number)) in instructions {
+            let category = category(number);
+            sink.record(Record::OtherSimd(OtherSimd { time, cycles, wgp, category }))?;
         }
+        progress(bytes_of(path));
     }
     Ok(())
 }

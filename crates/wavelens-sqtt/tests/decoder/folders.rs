@@ -5,13 +5,13 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-use wavelens_core::Generation;
-use wavelens_sqtt::write::Simulation;
+use wavelens_core::{Cycles, Generation};
+use wavelens_sqtt::write::{Happening, Simulation};
 use wavelens_sqtt::{Conversion, Converted, Error, Totals, convert};
 
 use crate::support::*;
 
-const FOLDER: &str = "ui_output_agent_9_dispatch_4";
+pub const FOLDER: &str = "ui_output_agent_9_dispatch_4";
 
 pub fn everything(out: &Path) -> Conversion {
     Conversion {
@@ -24,7 +24,7 @@ pub fn everything(out: &Path) -> Conversion {
     }
 }
 
-fn capture(folder: &Path, assembly: &str, loop_passes: u32) {
+pub fn capture(folder: &Path, assembly: &str, loop_passes: u32) {
     let trace = |resident_workgroups| {
         simulated(
             Simulation {
@@ -39,11 +39,11 @@ fn capture(folder: &Path, assembly: &str, loop_passes: u32) {
     write_capture(folder, assembly, &[trace(1), trace(2)]);
 }
 
-fn convert_all(input: &Path, out: &Path) -> Result<Vec<Converted>, Error> {
+pub fn convert_all(input: &Path, out: &Path) -> Result<Vec<Converted>, Error> {
     convert(&find(input).0, &everything(out), &|_| ())
 }
 
-fn files(folder: &Path) -> BTreeMap<String, String> {
+pub fn files(folder: &Path) -> BTreeMap<String, String> {
     let paths = wavelens_inputs::find_files(&[folder.to_owned()], &mut Vec::new()).unwrap();
     paths
         .iter()
@@ -56,7 +56,7 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
         .collect()
 }
 
-fn json(path: &Path) -> Value {
+pub fn json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
@@ -188,4 +188,28 @@ fn hostile_names_stay_text_in_the_stats() {
         convert_all(root.path(), &root.path().join("out")).unwrap()[0].stats.clone().unwrap();
     let stats = fs::read_to_string(stats).unwrap();
     assert!(stats.contains(r#""'=cmd""x""#) && stats.contains(r#""'@sheet.c:1""#), "{stats}");
+}
+
+#[test]
+fn the_viewer_can_join_a_sources_path_again() {
+    let root = tempfile::tempdir().unwrap();
+    capture(root.path(), "k:\n v_a // include/./dot.h:1\n s_endpgm", 1);
+    fs::create_dir(root.path().join("include")).unwrap();
+    fs::write(root.path().join("include/dot.h"), "").unwrap();
+    convert_all(root.path(), &root.path().join("out")).unwrap();
+    let tree = json(&root.path().join("out").join(FOLDER).join("snapshots.json"));
+    assert_eq!(tree["include"]["."]["dot.h"], "source_0_dot.h");
+}
+
+#[test]
+fn a_launch_has_the_registers_that_the_viewer_shows() {
+    let root = tempfile::tempdir().unwrap();
+    let mut trace = launched(Generation::Gfx9);
+    let (entry, resources) = (BASE + START.address, [5 << 6, 6 << 1]);
+    trace.push(Cycles(8), Happening::Launch { entry, workgroup_size: 64, resources });
+    write_capture(root.path(), LOOP, &[trace.finish()]);
+    convert_all(root.path(), &root.path().join("out")).unwrap();
+    let occupancy = json(&root.path().join("out").join(FOLDER).join("occupancy.json"));
+    let launch = occupancy["events"]["0"].as_array().unwrap().last().unwrap();
+    assert_eq!([&launch["sgprs"], &launch["user_sgprs"]], [48, 6]);
 }

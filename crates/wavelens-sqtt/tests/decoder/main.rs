@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod folders;
+mod foreign_folders;
 mod round_trip;
 mod stitching;
 mod support;

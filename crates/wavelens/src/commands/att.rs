@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use wavelens_core::Note;
 use wavelens_output::att::{Decoded, write_json};
-use wavelens_sqtt::{Conversion, Error, convert, find_dispatches};
+use wavelens_sqtt::{Conversion, convert};
 
+use super::traces;
 use crate::console::Console;
 
 /// Decode thread traces into the viewer's folders and stats CSVs
@@ -91,12 +92,7 @@ impl Args {
                 "--lib is ignored, as wavelens has its own decoder",
             ));
         }
-        let dispatches =
-            find_dispatches(&wavelens_inputs::find_files(&self.paths, &mut notes)?, &mut notes);
-        console.notes(&notes);
-        if dispatches.is_empty() {
-            return Err(Error::no_trace(&self.paths).into());
-        }
+        let dispatches = traces::find(&self.paths, &mut notes, console)?;
         let conversion = Conversion {
             out: self.out,
             json: self.formats.contains(&Files::Json),

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use indicatif::ProgressBar;
 use wavelens_code::{CodeObject, Inspection, LaunchHints, Symbol, demangle, object_id_in_name};
 use wavelens_core::name_matches;
 use wavelens_output::isa::{write_csv, write_json, write_text};
@@ -50,28 +51,36 @@ enum Format {
 
 impl Args {
     pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
-        let object = CodeObject::open(&self.file)?;
+        let object = {
+            let _spinner = console.spinner("Reading");
+            CodeObject::open(&self.file)?
+        };
         let symbols = self.select(&object)?;
         let id = object_id_in_name(&self.file).unwrap_or_default();
         let hints = LaunchHints { workgroup_size: self.workgroup_size, lds_bytes: self.lds_bytes };
         let (mut notes, mut inspections) = (object.notes().to_vec(), Vec::new());
-        let bar = console.progress("Disassembling", symbols.iter().map(|symbol| symbol.size).sum());
+        // A listing is printed as it comes, and is its own sign of progress. The rest waits.
+        let (is_streamed, mut held) = (self.format == Format::Text && !self.no_listing, Vec::new());
+        let bar = match is_streamed && !console.is_to_file() {
+            true => ProgressBar::hidden(),
+            false => console.progress("Disassembling", symbols.iter().map(|it| it.size).sum()),
+        };
         for symbol in symbols {
-            let inspection = Inspection::new(&object, id, symbol, hints)?;
+            let mut inspection = Inspection::new(&object, id, symbol, hints)?;
             notes.extend(inspection.note());
-            match self.format {
-                Format::Text => {
-                    write_text(console.out(), object.gpu(), &inspection, !self.no_listing)?
-                }
-                Format::Json | Format::Csv => {
-                    inspections.push(inspection);
-                    bar.inc(symbol.size);
-                }
+            bar.inc(symbol.size);
+            if self.format == Format::Text {
+                let out = if is_streamed { console.out() } else { &mut held };
+                write_text(out, object.gpu(), &inspection, is_streamed)?;
+                continue;
+            } else if self.format == Format::Json && self.no_listing {
+                inspection.function.lines = Vec::new();
             }
+            inspections.push(inspection);
         }
         drop(bar);
         match self.format {
-            Format::Text => {}
+            Format::Text => console.out().write_all(&held)?,
             Format::Json => {
                 write_json(console.out(), object.gpu(), &inspections, !self.no_listing, &notes)?
             }

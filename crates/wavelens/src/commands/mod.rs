@@ -16,6 +16,7 @@ mod shell;
 mod specs;
 mod study;
 mod summary;
+mod traces;
 
 pub use self::diff::TooSlow;
 use crate::console::Console;

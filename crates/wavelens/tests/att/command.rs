@@ -1,5 +1,10 @@
 use std::fs;
 
+use wavelens_code::CodeObject;
+use wavelens_core::{Cycles, Generation};
+use wavelens_sqtt::Slot;
+use wavelens_sqtt::write::{Happening, TraceWriter};
+
 use crate::*;
 
 fn names(folder: &Path) -> Vec<String> {
@@ -97,9 +102,10 @@ fn no_usable_trace_is_status_2_and_writes_nothing() {
 fn without_llvm_the_error_says_what_to_install() {
     let folder = with_demo();
     fs::remove_file(folder.path().join(CAPTURE).join("code.json")).unwrap();
-    for (library, found) in
-        [("/nowhere/libLLVM.so", "does not load"), ("/nowhere/libLLVM-14.so", "is LLVM 14")]
-    {
+    for (library, found) in [
+        ("/nowhere/libLLVM.so", "does not load (/nowhere/libLLVM.so: "),
+        ("/nowhere/libLLVM-14.so", "is LLVM 14"),
+    ] {
         let (_, errors) =
             streams(wavelens(folder.path(), &["att", CAPTURE]).env("WAVELENS_LLVM", library), 2);
         assert!(
@@ -123,4 +129,25 @@ fn a_damaged_code_object_is_skipped_with_a_note() {
         out.contains("health  unplaced") && notes.contains("damaged or cut code object"),
         "{out}{notes}"
     );
+}
+
+#[test]
+fn load_addresses_may_be_hexadecimal_and_names_in_any_case() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    fs::copy(demo_sources().join("gemm.hsaco"), at("1_gfx942_code_object_id_1.OUT")).unwrap();
+    let object = CodeObject::open(&demo_sources().join("gemm.hsaco")).unwrap();
+    let (entry, slot) = (0x7f00_0000 + object.symbols()[0].address, Slot::default());
+    let mut trace = TraceWriter::new(Generation::Gfx9, slot);
+    trace.push(Cycles(0), Happening::Launch { entry, workgroup_size: 64, resources: [0; 2] });
+    trace.push(Cycles(8), Happening::WaveStart(slot));
+    fs::write(at("1_1_shader_engine_0_1.att"), trace.finish()).unwrap();
+    let run = |address: &str| {
+        let bases = format!(r#"{{"1_gfx942_code_object_id_1.out": {address}}}"#);
+        fs::write(at("load_addresses.json"), bases).unwrap();
+        streams(&mut wavelens(folder.path(), &["att", ".", "--dry-run"]), 0)
+    };
+    let decimal = run("2130706432");
+    assert!(decimal.0.contains("gemm(") && run(r#""0x7F000000""#) == decimal);
+    assert!(run("2.13E+09").1.contains("is no address"));
 }

@@ -17,6 +17,11 @@ fn read(name: &str) -> Value {
     serde_json::from_slice(&fs::read(corpus().join(name)).unwrap()).unwrap()
 }
 
+fn file_of_cases() -> String {
+    let names = fs::read_dir(corpus()).unwrap().map(|file| file.unwrap().file_name());
+    names.flat_map(|name| name.into_string()).find(|name| name.ends_with("cases.json")).unwrap()
+}
+
 fn correction_capture(case: &Value) -> Capture {
     // Kernel 0 stands for none, so each code object's one kernel gets the next number.
     let mut kernels = Map::new();
@@ -145,7 +150,7 @@ fn check_scopes(case: &Value) {
 #[test]
 #[ignore = "needs WAVELENS_CORPUS"]
 fn every_case_holds() {
-    let file = read("seed-cases.json");
+    let file = read(&file_of_cases());
     assert_ne!(file["cases"], json!([]));
     for case in items(&file["cases"]) {
         let check = match case["kind"].as_str().unwrap() {

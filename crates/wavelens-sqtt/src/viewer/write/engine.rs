@@ -158,7 +158,8 @@ impl Sink for EngineWriter<'_> {
             Record::Launch(launch) => {
                 let (entry, number, label) = self.kernel(launch.entry);
                 let gpu = self.dispatch.library.gpu_at(entry);
-                self.write_event(&Entry::launch(Launch { entry, ..launch }, number, label, gpu))
+                let (launch, generation) = (Launch { entry, ..launch }, self.dispatch.generation());
+                self.write_event(&Entry::launch(launch, (number, label), generation, gpu))
             }
         };
         Ok(written.at(&self.folder.shown)?)

@@ -23,7 +23,6 @@ use self::numbering::Numbering;
 pub(crate) use self::output::Destination;
 use self::output::{Items, Out, Spool};
 use self::side_files::SideIndex;
-pub use self::snapshots::is_source_file;
 use super::{GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, VERSION};
 use crate::markers::{Recorder, normalise};
 use crate::{Dispatch, Error, Progress, State, Totals};

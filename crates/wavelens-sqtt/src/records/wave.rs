@@ -1,0 +1,164 @@
+//! A wave and the instructions that it executed.
+
+use wavelens_core::Cycles;
+
+use crate::LineId;
+
+/// A length of time as a record holds it. Two billion cycles are about a second.
+#[inline]
+pub(crate) fn narrow(cycles: i64) -> i32 {
+    cycles.clamp(i32::MIN.into(), i32::MAX.into()) as i32
+}
+
+#[cold]
+#[inline(never)]
+fn narrow_both(first: i64, second: i64) -> (i32, i32) {
+    (narrow(first), narrow(second))
+}
+
+/// The kind of an executed instruction, numbered as in the viewer's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u8)]
+pub enum Category {
+    /// Issued, but the trace ended or lost the token that says what it was.
+    Unknown = 0,
+    /// Scalar memory.
+    Smem = 1,
+    /// Scalar arithmetic.
+    Salu = 2,
+    /// Vector memory.
+    Vmem = 3,
+    /// Memory through a flat address.
+    Flat = 4,
+    /// Local data share.
+    Lds = 5,
+    /// Vector arithmetic, matrix instructions included.
+    Valu = 6,
+    /// A branch that was taken.
+    BranchTaken = 7,
+    /// A branch that was not taken.
+    BranchNotTaken = 8,
+    /// Handled without an execution unit: waits, `s_nop`, barriers.
+    Immediate = 9,
+    /// Time in the trap handler or switched out.
+    ContextSwitch = 10,
+    /// A message, such as `s_endpgm`.
+    Message = 11,
+    /// Ray tracing.
+    Bvh = 12,
+}
+
+impl Category {
+    /// Every category, each at the position of its number.
+    pub const ALL: [Self; 13] = [
+        Self::Unknown,
+        Self::Smem,
+        Self::Salu,
+        Self::Vmem,
+        Self::Flat,
+        Self::Lds,
+        Self::Valu,
+        Self::BranchTaken,
+        Self::BranchNotTaken,
+        Self::Immediate,
+        Self::ContextSwitch,
+        Self::Message,
+        Self::Bvh,
+    ];
+}
+
+/// One execution of an instruction by one wave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    /// Its first attempt to issue.
+    pub time: Cycles,
+    /// The cycles from `time` to its issue.
+    pub stall_cycles: i32,
+    /// The cycles from `time` to its end, the stall included.
+    pub duration_cycles: i32,
+    /// Its line in the engine's [`Program`](crate::Program), or [`LineId::UNKNOWN`].
+    pub line: LineId,
+    /// Its kind.
+    pub category: Category,
+}
+
+impl Instruction {
+    #[inline]
+    pub(crate) fn new(time: i64, category: Category, stall: i64, duration: i64) -> Self {
+        let (stall_cycles, duration_cycles) = match i32::try_from((stall | duration) as u64) {
+            Ok(_) => (stall as i32, duration as i32),
+            Err(_) => narrow_both(stall, duration),
+        };
+        Self { time: Cycles(time), stall_cycles, duration_cycles, line: LineId::UNKNOWN, category }
+    }
+
+    /// When it issued.
+    #[inline]
+    pub fn issue(&self) -> Cycles {
+        Cycles(self.time.0 + i64::from(self.stall_cycles))
+    }
+
+    /// When it ended.
+    #[inline]
+    pub fn end(&self) -> Cycles {
+        Cycles(self.time.0 + i64::from(self.duration_cycles))
+    }
+}
+
+/// What a wave is doing, numbered as in the viewer's files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+pub enum State {
+    /// Its slot holds no wave.
+    Empty = 0,
+    /// It has not begun to issue, or has finished.
+    #[default]
+    Idle = 1,
+    /// It is issuing instructions.
+    Executing = 2,
+    /// It waits on a counter, a barrier or an `s_nop`.
+    Waiting = 3,
+    /// Its next instruction cannot issue.
+    Stalled = 4,
+}
+
+impl State {
+    /// Every state, each at the position of its number.
+    pub const ALL: [Self; 5] =
+        [Self::Empty, Self::Idle, Self::Executing, Self::Waiting, Self::Stalled];
+}
+
+/// A stretch of a wave's life in one state. It may be empty, or repeat the state before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// The state.
+    pub state: State,
+    /// Its length.
+    pub cycles: i32,
+}
+
+/// The place of a wave in its shader engine. One wave after another reuses it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot {
+    /// The compute unit. On RDNA, the workgroup processor, with its shader array in bit 7.
+    pub cu: u8,
+    /// The SIMD, 0 to 3.
+    pub simd: u8,
+    /// The wave slot of that SIMD.
+    pub index: u8,
+}
+
+/// The life of one wave on the traced compute unit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Wave {
+    /// Where it ran.
+    pub slot: Slot,
+    /// When it was launched.
+    pub begin: Cycles,
+    /// When it retired, or just after its last record if the trace did not see that.
+    pub end: Cycles,
+    /// What it executed, in order.
+    pub instructions: Vec<Instruction>,
+    /// Its states from `begin` on. Empty unless the [`Sink`](crate::Sink) wants timelines.
+    pub timeline: Vec<Span>,
+}

@@ -1,0 +1,67 @@
+//! `filenames.json`, as it is read.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use wavelens_core::Generation;
+
+use super::json::{Row, Time};
+use super::shader_data_numbers;
+
+/// rocprofv3 writes `null` for an empty map.
+type ByEngine<T> = Option<BTreeMap<u32, T>>;
+
+/// `[file, begin]` for each turn.
+type SlotWaves = BTreeMap<u32, Row<(String, Time)>>;
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a file's name, or a row that begins with one")]
+pub(super) enum SideFile {
+    Row(Row<(String,)>),
+    Bare(String),
+}
+
+impl SideFile {
+    pub fn name(&self) -> &str {
+        let (Self::Row(Row((name,))) | Self::Bare(name)) = self;
+        name
+    }
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Index {
+    gfxip: Option<u8>,
+    pub generator: Option<String>,
+    /// False in a folder of PC samples.
+    pub thread_trace: Option<bool>,
+    pub counter_names: Option<Vec<String>>,
+    /// By engine, SIMD and slot.
+    pub wave_filenames: ByEngine<BTreeMap<u8, BTreeMap<u8, SlotWaves>>>,
+    pub shaderdata_filenames: ByEngine<Vec<SideFile>>,
+    pub other_simd_filenames: ByEngine<Vec<SideFile>>,
+}
+
+impl Index {
+    /// The index of a folder that has none, but has these files of shader data.
+    pub fn of_shader_data(files: &[&Path]) -> Self {
+        let by_number: BTreeMap<_, _> = files
+            .iter()
+            .filter_map(|file| Some((shader_data_numbers(file)?, file.file_name()?)))
+            .collect();
+        let mut lists: BTreeMap<u32, Vec<SideFile>> = BTreeMap::new();
+        for ((engine, _), name) in by_number {
+            lists.entry(engine).or_default().push(SideFile::Bare(name.to_string_lossy().into()));
+        }
+        Self { shaderdata_filenames: Some(lists), ..Self::default() }
+    }
+
+    pub fn generation(&self) -> Generation {
+        match self.gfxip {
+            Some(10) => Generation::Gfx10,
+            Some(11) => Generation::Gfx11,
+            Some(12..) => Generation::Gfx12,
+            _ => Generation::Gfx9,
+        }
+    }
+}

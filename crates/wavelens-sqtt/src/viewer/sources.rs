@@ -1,0 +1,48 @@
+//! Source files, and the copies of them that a viewer folder holds.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::files::Files;
+use super::{SNAPSHOTS, read_json};
+use crate::Error;
+
+/// A capture can name any path and its outputs are made for sharing, so only source is taken.
+const SOURCE_EXTENSIONS: [&str; 26] = [
+    "c", "cc", "cl", "cpp", "cu", "cuh", "cxx", "f", "f90", "h", "hh", "hip", "hpp", "hxx", "inc",
+    "inl", "jl", "ll", "mlir", "mojo", "py", "rs", "s", "tcc", "ttgir", "ttir",
+];
+const LARGEST_SOURCE_BYTES: u64 = 16 << 20;
+
+/// Whether `path` is a file of source code, by its extension and size.
+pub fn is_source_file(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    SOURCE_EXTENSIONS.contains(&&*extension) && has_size_of_source(path)
+}
+
+pub(super) fn has_size_of_source(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_SOURCE_BYTES)
+}
+
+/// The parts of the original paths, nested, with the name of a copy at each end.
+pub(super) fn read_tree(files: &Files) -> Result<Value, Error> {
+    files.get(SNAPSHOTS).map_or(Ok(Value::Null), |path| read_json(&path))
+}
+
+/// The source files that a viewer folder has copies of: each original path, and the copy.
+pub fn source_snapshots(folder: &Path) -> Vec<(String, PathBuf)> {
+    let (files, mut found) = (Files::new(folder), Vec::new());
+    let tree = read_tree(&files).unwrap_or_default();
+    let mut pending = vec![(PathBuf::new(), &tree)];
+    while let Some((original, node)) = pending.pop() {
+        pending.extend(
+            node.as_object().into_iter().flatten().map(|(part, node)| (original.join(part), node)),
+        );
+        // A link could lead to any file of the person who opens someone else's capture.
+        let copy = node.as_str().and_then(|name| files.get(name)).filter(|copy| !copy.is_symlink());
+        found.extend(copy.map(|copy| (original.to_string_lossy().into_owned(), copy)));
+    }
+    found.sort();
+    found
+}
