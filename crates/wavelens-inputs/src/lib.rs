@@ -13,6 +13,7 @@ pub mod csv;
 mod file_error;
 mod find;
 pub mod json;
+mod read_error;
 pub mod rocprofv3;
 pub mod scratch;
 pub mod sqlite;
@@ -21,4 +22,5 @@ mod text;
 
 pub use file_error::{AtPath, FileError};
 pub use find::find_files;
+pub use read_error::ReadError;
 pub use text::read_text;

@@ -1,4 +1,7 @@
-//! The walk over rocprofv3's `results.json`, which holds every kind of record that it collects.
+//! What the readers of rocprofv3's files share: chiefly the walk over `results.json`, which holds
+//! every kind of record that it collects.
+
+use std::borrow::Cow;
 
 use crate::json::{JsonError, JsonReader};
 
@@ -35,4 +38,10 @@ pub fn walk_processes(
         visitor.end_of_process();
         outcome
     })
+}
+
+/// A name from a CSV file with its no-break spaces, which come from web pages and mail, made plain.
+pub fn plain_spaces(name: Cow<'_, str>) -> Cow<'_, str> {
+    const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
+    if name.is_ascii() { name } else { name.replace(NO_BREAK, " ").trim().to_owned().into() }
 }

@@ -3,24 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use wavelens_inputs::FileError;
-use wavelens_inputs::csv::CsvError;
-use wavelens_inputs::json::JsonError;
+use wavelens_inputs::ReadError;
 
 /// Why samples cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// A file or folder could not be opened.
+    /// An input is missing, unreadable or damaged.
     #[error(transparent)]
-    File(#[from] FileError),
-
-    /// A results file is damaged.
-    #[error(transparent)]
-    Json(#[from] JsonError),
-
-    /// A CSV file of samples is damaged.
-    #[error(transparent)]
-    Csv(#[from] CsvError),
+    Read(ReadError),
 
     /// A viewer folder's `code.json` is not a table of samples.
     #[error("{}: not a table of PC samples: {cause}", path.display())]
@@ -65,4 +55,10 @@ pub enum Error {
     /// The [`crate::Sink`] failed.
     #[error(transparent)]
     Sink(io::Error),
+}
+
+impl<E: Into<ReadError>> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::Read(error.into())
+    }
 }

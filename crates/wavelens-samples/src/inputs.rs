@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use wavelens_core::Note;
 use wavelens_inputs::find_files;
+use wavelens_inputs::stream::plain_name;
 
 use crate::Error;
 use crate::read::{csv, results, viewer};
@@ -67,6 +68,10 @@ impl Inputs {
         if !inputs.files.is_empty() {
             return Ok(Self { notes, ..inputs });
         }
+        // A damaged index must not pass for one without samples.
+        for index in files.iter().filter(|file| plain_name(file) == viewer::INDEX) {
+            viewer::holds_samples(index)?;
+        }
         let is_database = |path: &&PathBuf| [".db", ".rocpd"].iter().any(|it| ends_in(path, it));
         let paths: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         Err(match files.iter().find(is_database) {
@@ -88,17 +93,14 @@ impl Inputs {
         let mut files = Vec::new();
         for (path, form) in found {
             // One run can leave the same samples as JSON and as CSV, and either may be zipped too.
-            let has_twin = form == Form::Csv && runs.contains(&plain_path(&sibling(path, RESULTS)));
+            let has_twin = form == Form::Csv && runs.contains(&sibling(path, RESULTS));
             let path = if form == Form::Viewer { viewer::table_of(path) } else { path.clone() };
             if !has_twin && seen.insert(plain_path(&path)) {
                 files.push(SampleFile { path, form });
             }
         }
         let folders: BTreeSet<_> = files.iter().filter_map(|file| file.path.parent()).collect();
-        let beside = folders.into_iter().flat_map(|folder| {
-            let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
-            entries.map(|entry| folder.join(entry.file_name()))
-        });
+        let beside = folders.into_iter().flat_map(entries);
         let code: BTreeSet<_> =
             beside.chain(all.iter().cloned()).filter(|it| is_code(it)).collect();
         Self { files, code: code.into_iter().collect(), notes: Vec::new() }
@@ -112,7 +114,7 @@ fn form_of(path: &Path, is_given: bool) -> Option<Form> {
     let has_table_name =
         is_table && ["host_trap.csv", "stochastic.csv"].iter().any(|it| name.ends_with(it));
     if name == viewer::INDEX || (is_given && name == viewer::TABLE) {
-        viewer::holds_samples(path).then_some(Form::Viewer)
+        viewer::holds_samples(path).ok()?.then_some(Form::Viewer)
     } else if name.ends_with(RESULTS) {
         // A damaged one is claimed, so that reading it says what is wrong.
         results::is_results(path).unwrap_or(true).then_some(Form::Results)
@@ -132,21 +134,25 @@ pub(crate) fn ends_in(path: &Path, ending: &str) -> bool {
     plain_name(path).ends_with(ending)
 }
 
-/// The file's name in small letters and without `.gz`.
-fn plain_name(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    name.strip_suffix(".gz").unwrap_or(&name).to_owned()
-}
-
+/// The same for a file in any letter case, zipped or not.
 fn plain_path(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.with_file_name(name.strip_suffix(".gz").unwrap_or(&name))
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).with_file_name(plain_name(path))
 }
 
-/// The file called `name` that the run behind the sample CSV at `path` would have written.
-pub(crate) fn sibling(path: &Path, name: &str) -> PathBuf {
-    let own = path.file_name().unwrap_or_default().to_string_lossy();
-    let prefix = own.to_ascii_lowercase().rfind(SAMPLE_TABLE).map_or(&*own, |end| &own[..end]);
-    path.with_file_name(format!("{prefix}{name}"))
+/// The [`plain_path`] of the file called `name` in the run of the sample CSV at `path`.
+fn sibling(path: &Path, name: &str) -> PathBuf {
+    let own = plain_name(path);
+    let prefix = own.rfind(SAMPLE_TABLE).map_or(&*own, |end| &own[..end]);
+    plain_path(path).with_file_name(format!("{prefix}{name}"))
+}
+
+/// The kernel trace in the run of the sample CSV at `path`.
+pub(crate) fn kernel_trace_of(path: &Path) -> Option<PathBuf> {
+    let wanted = sibling(path, "kernel_trace.csv");
+    entries(path.parent()?).filter(|file| plain_path(file) == wanted && file.is_file()).min()
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
+    entries.map(|entry| folder.join(entry.file_name()))
 }

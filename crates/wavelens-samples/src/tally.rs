@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use wavelens_code::Source;
-use wavelens_core::CodeObjectId;
+use wavelens_core::{CodeObjectId, Note, Pc, counted};
 
 use crate::select::Filter;
 use crate::{
-    Agent, Counts, Error, Instruction, Kernel, LoadedObject, Pid, Process, Sample, SampleFile,
-    Sink, Site, profile,
+    Agent, Counts, Error, Instruction, Kernel, LoadedObject, Mean, Pid, Process, Sample,
+    SampleFile, Sink, Site, profile,
 };
 
 /// A kernel that a process loaded, whether or not it ran.
@@ -54,12 +54,14 @@ pub(crate) struct Tally {
     pub pid: Option<Pid>,
     pub load_bases: BTreeMap<CodeObjectId, Option<u64>>,
     pub kernels: Vec<KernelEntry>,
+    /// The samples whose execution mask is no 64-bit number.
+    pub rounded_masks: u64,
 }
 
 impl Tally {
     pub fn new(file: &SampleFile, filter: &Filter) -> Self {
-        let mut tally =
-            Self { file: file.clone(), pid: None, load_bases: BTreeMap::new(), kernels: vec![] };
+        let (pid, load_bases, kernels, rounded_masks) = Default::default();
+        let mut tally = Self { file: file.clone(), pid, load_bases, kernels, rounded_masks };
         tally.add_kernel(KernelEntry::default(), filter);
         tally
     }
@@ -94,6 +96,22 @@ impl Tally {
         self.kernels.iter().map(KernelEntry::samples).sum()
     }
 
+    /// A float spoils the fullest masks first, so a mean over the others would be too low.
+    pub fn drop_rounded_masks(&mut self, notes: &mut Vec<Note>) {
+        if self.rounded_masks == 0 {
+            return;
+        }
+        let instructions = self.kernels.iter_mut().flat_map(|kernel| &mut kernel.instructions);
+        instructions.for_each(|it| it.counts.active_lanes = Mean::default());
+        let text = format!(
+            "{}: active lanes are left out, since the execution mask of {} is not exact; \
+             spreadsheets and jq round such numbers",
+            self.file.path.display(),
+            counted(self.rounded_masks, "sample")
+        );
+        notes.push(Note::new("exec_mask_unreadable", text));
+    }
+
     /// Drops the kernels that are not kept.
     pub fn into_process(mut self) -> Process {
         self.kernels.retain(|kernel| kernel.is_kept);
@@ -113,7 +131,7 @@ impl Tally {
 }
 
 impl Instruction {
-    pub(crate) fn unsampled(pc: Option<wavelens_core::Pc>, text: &str, comment: &str) -> Self {
+    pub(crate) fn unsampled(pc: Option<Pc>, text: &str, comment: &str) -> Self {
         let (source, counts) = (Source::parse(comment), Counts::default());
         Self { pc, text: text.into(), source, comment: comment.into(), counts }
     }

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use wavelens_inputs::FileError;
-use wavelens_inputs::csv::CsvError;
-use wavelens_inputs::json::JsonError;
+use wavelens_inputs::ReadError;
 
 const FORMATS: &str = "Chrome trace JSON (PyTorch, JAX), rocprofv3's kernel_trace.csv, \
                        results.json, .db or .pftrace, or an .rpd file";
@@ -12,15 +10,9 @@ const FORMATS: &str = "Chrome trace JSON (PyTorch, JAX), rocprofv3's kernel_trac
 /// Why there is no digest.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// A file or a database cannot be read.
+    /// An input is missing, unreadable or damaged.
     #[error(transparent)]
-    File(#[from] FileError),
-    /// A JSON trace is damaged.
-    #[error(transparent)]
-    Json(#[from] JsonError),
-    /// A CSV trace is damaged.
-    #[error(transparent)]
-    Csv(#[from] CsvError),
+    Read(ReadError),
     /// The file is of another kind.
     #[error("{}: at byte {offset}: not a timeline trace: {found}; give {FORMATS}", path.display())]
     NotATrace {
@@ -75,6 +67,12 @@ pub enum Error {
         /// The file.
         path: PathBuf,
     },
+}
+
+impl<E: Into<ReadError>> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::Read(error.into())
+    }
 }
 
 fn advice(below: &Option<PathBuf>) -> String {

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use wavelens_core::Nanos;
-//! use wavelens_timeline::{Format, Options, digest_trace, identify};
+//! use wavelens_timeline::{Options, digest_trace};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let path = folder.path().join("trace.json");
@@ -10,7 +10,6 @@
 //!     {"ph": "X", "cat": "kernel", "name": "gemm", "ts": 0, "dur": 30},
 //!     {"ph": "X", "cat": "kernel", "name": "gemm", "ts": 40, "dur": 20.5}]}"#)?;
 //!
-//! assert_eq!(identify(&path), Some(Format::Chrome));
 //! let gpu = digest_trace(&path, &Options::default())?.gpu.unwrap();
 //! assert_eq!(gpu.totals.time.idle, Nanos(10_000));
 //! let gemm = &gpu.totals.kernels.all()[0];
@@ -35,12 +34,11 @@ mod timeline;
 mod trace;
 mod verdict;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use wavelens_inputs::stream::{Progress, Reading};
+use wavelens_inputs::stream::{Progress, Reading, plain_name};
 
 pub use error::Error;
 pub use event::{
@@ -48,7 +46,7 @@ pub use event::{
 };
 pub use intervals::{BusiestWorker, Interval, IntervalDigest, TopPhase};
 pub use ranks::digest_ranks;
-pub use read::{Format, identify};
+pub use read::Format;
 pub use remarks::{Remark, Remarks};
 pub use results::*;
 pub use select::select_traces;
@@ -74,7 +72,7 @@ pub struct Options {
     pub step: Option<String>,
     /// Keep PyTorch's slices for Python calls.
     pub python: bool,
-    /// Who is told how far the reading of JSON and Perfetto traces has come.
+    /// Who is told how far the reading has come.
     pub progress: Option<Arc<dyn Progress>>,
 }
 
@@ -88,11 +86,10 @@ impl Default for Options {
 impl Options {
     /// Announces `files`. Unzipping gets a thread of its own if each of them can have two.
     fn start_reading(&self, files: &[impl AsRef<Path>]) -> Reading {
-        if let Some(progress) = &self.progress {
-            progress.expect(files.iter().flat_map(fs::metadata).map(|file| file.len()).sum());
-        }
         let unzip_ahead = rayon::current_num_threads() >= 2 * files.len();
-        Reading { unzip_ahead, progress: self.progress.clone() }
+        let reading = Reading { unzip_ahead, progress: self.progress.clone() };
+        files.iter().for_each(|file| reading.expect(file.as_ref()));
+        reading
     }
 }
 
@@ -151,10 +148,4 @@ pub fn digest(path: &Path, options: &Options) -> Result<Digest, Error> {
 
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The file's name in lower case, without `.gz`.
-fn plain_name(path: &Path) -> String {
-    let name = file_name(path).to_ascii_lowercase();
-    name.strip_suffix(".gz").map(str::to_owned).unwrap_or(name)
 }

@@ -1,6 +1,6 @@
 //! Reads the small text files that go with a frame trace, a line at a time.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -10,6 +10,8 @@ use wavelens_inputs::stream::{Reading, open_text};
 use crate::Error;
 use crate::remarks::{CUT_LINE, Tally};
 
+const MAX_LINE_BYTES: u64 = 64 << 20;
+
 /// Hands over each line that is not blank, with its line end. An error of `each` gets its place.
 pub(crate) fn for_each_line(
     path: &Path,
@@ -17,9 +19,13 @@ pub(crate) fn for_each_line(
 ) -> Result<(), Error> {
     let mut file = BufReader::new(open_text(path, &Reading::default())?);
     let (mut line, mut bytes) = (0, Vec::new());
-    while file.read_until(b'\n', &mut bytes).at(path)? > 0 {
+    while file.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut bytes).at(path)? > 0 {
         line += 1;
         let fail = |cause| Error::BadLine { path: path.to_owned(), line, cause };
+        if bytes.len() as u64 > MAX_LINE_BYTES {
+            let limit = MAX_LINE_BYTES >> 20;
+            return Err(fail(format!("it takes more than {limit} MiB, which is the limit")));
+        }
         let text = String::from_utf8_lossy(&bytes);
         let text = text.trim_start_matches('\u{feff}');
         if text.trim().contains('\r') {

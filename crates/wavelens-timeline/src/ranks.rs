@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use wavelens_core::Nanos;
-use wavelens_inputs::stream::Reading;
+use wavelens_inputs::stream::{Reading, plain_name};
 
 use crate::remarks::{COLLECTIVE_MISMATCH, SAME_RANK, Tally};
 use crate::timeline::Timeline;
 use crate::trace::{Trace, check_threads};
 use crate::{Error, GpuTotals, OperationKind, Options, Rank, RanksDigest};
-use crate::{file_name, plain_name, stacks};
+use crate::{file_name, stacks};
 
 /// The durations of a rank's communication kernels in start order, by process group.
 type Collectives = BTreeMap<Option<String>, Vec<Nanos>>;

@@ -64,6 +64,8 @@ macro_rules! kinds {
 
 kinds! { true:
     BAD_EVENT "bad_event": "skipped" "event" "without a usable name, start or duration";
+    BUFFER_FULL "buffer_full":
+        "found" "file" "missing events that Perfetto's buffer had no room for; raise --perfetto-buffer-size";
     COLLECTIVE_MISMATCH "collective_mismatch":
         "in" "process group" "the ranks ran different numbers of collectives, so they may be paired wrongly";
     TRUNCATED "truncated": "found" "file" "cut short; only the complete events count";
@@ -77,6 +79,7 @@ kinds! { false:
     CLIPPED "clipped": "clipped or left out" "host slice" "reaching outside the frames";
     CUT_LINE "cut_line": "skipped" "summary line" "cut short";
     EVENTS_LOST "events_lost": "the tracer lost" "event" "to a full buffer; untraced time may not be idle";
+    HOST_COPIES "host_copies": "left out" "transfer" "from host memory to host memory";
     INVALID_UTF8 "invalid_utf8": "replaced bytes that are not UTF-8 in" "name" "with U+FFFD";
     OTHER_MARKERS "other_markers": "ignored" "step marker" "on other threads than the first marker's";
     OTHER_TRACKS "other_tracks": "left out" "slice" "of neither a thread nor a GPU, such as allocations";

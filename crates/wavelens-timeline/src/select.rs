@@ -6,19 +6,36 @@ use std::path::{Path, PathBuf};
 
 use wavelens_core::counted;
 use wavelens_inputs::AtPath;
+use wavelens_inputs::stream::plain_name;
 
-use crate::read::identify_within;
-use crate::{Error, Format, Remarks, file_name, identify, plain_name};
+use crate::read::identify;
+use crate::{Error, Format, Remarks, file_name};
 
 const ENDINGS: [&str; 5] = [".json", "kernel_trace.csv", ".db", ".rpd", ".pftrace"];
+/// How far a JSON file is searched for trace events where most files are no traces.
+const JSON_HEAD: u64 = 4 << 20;
 
 /// Those of `files` that are traces, in their order, with one file for each capture.
 ///
 /// rocprofv3 can write one run in several formats, rpd files get exported, and files get unzipped.
 /// Taking all of them would count the same time twice, so the others are named in a note.
 pub fn select_traces(files: &[PathBuf], remarks: &mut Remarks) -> Vec<PathBuf> {
-    let traces = files.iter().filter_map(|file| Some((file, identify(file)?)));
-    one_for_each_capture(traces.collect(), remarks)
+    let mut traces = Vec::new();
+    for file in files {
+        match identify(file, JSON_HEAD) {
+            Ok(format) => traces.extend(format.map(|format| (file, format))),
+            Err(error) if is_named_as_a_trace(file) => {
+                remarks.note("unreadable_file", 1, format!("skipped {error}"));
+            }
+            Err(_) => {}
+        }
+    }
+    one_for_each_capture(traces, remarks)
+}
+
+fn is_named_as_a_trace(file: &Path) -> bool {
+    let name = plain_name(file);
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// The traces directly in `folder`, in name order.
@@ -26,17 +43,15 @@ pub(crate) fn in_folder(folder: &Path, remarks: &mut Remarks) -> Result<Vec<Path
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).at(folder)? {
         let file = entry.at(folder)?.path();
-        let name = plain_name(&file);
-        if ENDINGS.iter().any(|ending| name.ends_with(ending)) && file.is_file() {
-            // An unreadable trace must not pass for a file of another kind.
-            fs::File::open(&file).at(&file)?;
+        if is_named_as_a_trace(&file) && file.is_file() {
             files.push(file);
         }
     }
     files.sort();
     let (mut traces, mut others) = (Vec::new(), Vec::new());
     for file in &files {
-        match identify_within(file, u64::MAX) {
+        // An unreadable trace must not pass for a file of another kind.
+        match identify(file, u64::MAX)? {
             Some(format) => traces.push((file, format)),
             None => others.push(file),
         }
@@ -49,8 +64,9 @@ pub(crate) fn in_folder(folder: &Path, remarks: &mut Remarks) -> Result<Vec<Path
 pub(crate) fn folder_below(folder: &Path) -> Option<PathBuf> {
     let entries =
         |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
-    let has_trace =
-        |inner: &PathBuf| entries(inner).any(|file| file.is_file() && identify(&file).is_some());
+    let is_trace =
+        |file: PathBuf| file.is_file() && matches!(identify(&file, JSON_HEAD), Ok(Some(_)));
+    let has_trace = |inner: &PathBuf| entries(inner).any(is_trace);
     entries(folder).filter(has_trace).min()
 }
 
@@ -70,9 +86,8 @@ fn one_for_each_capture(traces: Vec<(&PathBuf, Format)>, remarks: &mut Remarks) 
 
 /// Equal for all the files of one capture.
 fn capture(file: &Path, format: Format) -> (Option<&Path>, String) {
-    let name = file_name(file);
-    let name = name.strip_suffix(".gz").unwrap_or(&name);
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let name = plain_name(file);
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
     let prefix = stem.strip_suffix("kernel_trace").filter(|_| format == Format::Rocprofv3Csv);
     (file.parent(), prefix.map_or(stem.into(), |prefix| format!("{prefix}results")))
 }

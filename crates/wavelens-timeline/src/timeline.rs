@@ -79,6 +79,8 @@ pub(crate) enum Category {
     Copy,
     /// Covers time that other slices already account for.
     Repeat,
+    /// On a GPU, the bracket that rpd's export draws around the operations of a graph or a range.
+    Bracket,
 }
 
 /// A batch id in four bytes: a small number, or a name marked as text or as a large number.

@@ -21,17 +21,19 @@ fn saved(bytes: impl AsRef<[u8]>) -> tempfile::NamedTempFile {
 
 #[test]
 fn other_json_is_not_taken_for_a_trace() {
-    for (text, format) in [
-        (TRACE, Some(Format::Chrome)),
-        (r#"[{}, {"name": "a", "ph": "M"}, "#, Some(Format::Chrome)),
-        (r#"{"rocprofiler-sdk-tool": [{"meta"#, Some(Format::Rocprofv3Json)),
-        (r#"{"code": [["s_nop", 0]], "wave": {"traceEvents": []}}"#, None),
-        (r#"[{"name": "a"}, {"ph": "X"}]"#, None),
-        ("[[1, 2]]", None),
-        ("[]", None),
-        ("", None),
+    for (text, is_trace) in [
+        (TRACE, true),
+        (r#"[{}, {"name": "a", "ph": "M"}, "#, true),
+        (r#"{"rocprofiler-sdk-tool": [{"meta"#, true),
+        (r#"{"code": [["s_nop", 0]], "wave": {"traceEvents": []}}"#, false),
+        (r#"[{"name": "a"}, {"ph": "X"}]"#, false),
+        ("[[1, 2]]", false),
+        ("[]", false),
+        ("", false),
     ] {
-        assert_eq!(identify(saved(text).path()), format, "{text}");
+        let file = saved(text);
+        let traces = select_traces(&[file.path().into()], &mut Remarks::default());
+        assert_eq!(!traces.is_empty(), is_trace, "{text}");
     }
 }
 
@@ -95,4 +97,11 @@ proptest! {
         let digest = digest_trace(saved(&TRACE[..cut]).path(), &Options::default()).unwrap();
         prop_assert!(digest.remarks.warnings.iter().any(|it| it.code == "truncated"));
     }
+}
+
+#[test]
+fn a_file_too_broken_to_tell_is_named_in_a_note() {
+    let (file, mut remarks) = (saved(b"\x1f\x8b but no more of gzip"), Remarks::default());
+    assert!(select_traces(&[file.path().into()], &mut remarks).is_empty());
+    assert!(remarks.notes[0].message.contains("the gzip file is damaged"), "{remarks:?}");
 }

@@ -30,8 +30,13 @@ pub struct CsvFile {
 impl CsvFile {
     /// Opens `path`. Its header is the first line that has a column named as one of `markers`.
     pub fn open(path: &Path, markers: &[&str]) -> Result<Self, CsvError> {
+        Self::open_with(path, markers, &Reading::default())
+    }
+
+    /// As [`Self::open`], for a file whose reading is followed.
+    pub fn open_with(path: &Path, markers: &[&str], reading: &Reading) -> Result<Self, CsvError> {
         let fail = |cause: String| CsvError { path: path.to_owned(), line: None, cause };
-        let mut text = open_text(path).map_err(|error| fail(error.to_string()))?;
+        let mut text = open_text(path, reading).map_err(|error| fail(error.to_string()))?;
         for header_line in 1..=MAX_HEADER_LINE {
             let mut line = Vec::new();
             let read = text.by_ref().take(MAX_HEADER_BYTES).read_until(b'\n', &mut line);
@@ -118,8 +123,8 @@ impl CsvFile {
     }
 }
 
-fn open_text(path: &Path) -> io::Result<BufReader<Bytes>> {
-    let bytes = open_bytes(path, &Reading::default()).map_err(|error| error.cause)?;
+fn open_text(path: &Path, reading: &Reading) -> io::Result<BufReader<Bytes>> {
+    let bytes = open_bytes(path, reading).map_err(|error| error.cause)?;
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
     Ok(BufReader::with_capacity(BUFFER_BYTES, Box::new(text)))
 }

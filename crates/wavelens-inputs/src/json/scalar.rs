@@ -39,16 +39,25 @@ impl<'a> Scalar<'a> {
     /// A whole number that is not negative, bare or in quotes.
     #[inline]
     pub fn unsigned(self) -> Option<u64> {
-        unsigned(self.as_written())
+        unsigned(self.as_written()).or_else(|| self.whole_float()?.try_into().ok())
     }
 
     /// A whole number, bare or in quotes.
     #[inline]
     pub fn integer(self) -> Option<i64> {
-        match self.as_written() {
-            [b'-', digits @ ..] => 0_i64.checked_sub_unsigned(unsigned(digits)?),
-            digits => unsigned(digits)?.try_into().ok(),
-        }
+        let exact = match self.as_written() {
+            [b'-', digits @ ..] => unsigned(digits).and_then(|it| 0_i64.checked_sub_unsigned(it)),
+            digits => unsigned(digits).and_then(|it| it.try_into().ok()),
+        };
+        exact.or_else(|| self.whole_float())
+    }
+
+    /// Such as `6.4e+13`, as tools that know only floats write it, if no digit can have been lost.
+    #[cold]
+    fn whole_float(self) -> Option<i64> {
+        const EXACT_BELOW: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+        let Self::Word(_) = self else { return None };
+        self.float().filter(|it| it.fract() == 0.0 && it.abs() < EXACT_BELOW).map(|it| it as i64)
     }
 
     /// A finite number, bare or in quotes.

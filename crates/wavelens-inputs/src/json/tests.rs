@@ -118,3 +118,11 @@ proptest! {
         prop_assert_eq!(outcome(1), outcome(64));
     }
 }
+
+#[test]
+fn a_whole_number_may_be_written_as_a_float_that_holds_it_exactly() {
+    let texts = ["6.3857982592e+13", "7.00", "-1E3", "1.5", "1.8446744073709552e+19", "null"];
+    let numbers = texts.map(|text| Scalar::Word(text.as_bytes()).integer());
+    assert_eq!(numbers, [Some(63_857_982_592_000), Some(7), Some(-1000), None, None, None]);
+    assert_eq!(Scalar::String(b"1e3").unsigned(), None);
+}

@@ -51,6 +51,7 @@ pub(super) fn read(
     let candidates = Vec::from_iter(files.iter().filter(|file| !is_counted(file)).cloned());
     let mut skipped = Remarks::default();
     let files = select_traces(&candidates, &mut skipped);
+    notes.extend(skipped.to_notes());
     let reading =
         wavelens_timeline::Options { progress: options.progress.clone(), ..Default::default() };
     let digest = match &files[..] {
@@ -61,7 +62,7 @@ pub(super) fn read(
         },
         ranks => Digest::Ranks(Box::new(digest_ranks(ranks, &reading)?)),
     };
-    let remarks = digest.remarks().to_notes().into_iter().chain(skipped.to_notes());
+    let remarks = digest.remarks().to_notes().into_iter();
     notes.extend(remarks.filter(|note| !ON_THE_HOST.contains(&note.code)));
     let timeline = Timeline { files, digest };
     timeline.gpu().into_iter().for_each(|gpu| add_timings(gpu, roster));

@@ -4,16 +4,19 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashMapExt};
 use wavelens_code::demangle;
-use wavelens_core::{Nanos, Note, Pc, counted};
+use wavelens_core::{Nanos, Note, Pc};
 use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
+use wavelens_inputs::rocprofv3::plain_spaces;
 
 use super::{Job, cut_short};
-use crate::inputs::sibling;
+use crate::inputs::kernel_trace_of;
 use crate::tally::{KernelEntry, KernelIndex, Slot, Tally};
 use crate::{Error, Instruction, InstructionType, Issue, Sample, SampleFile, StallReason};
 
 const COMMENT: &str = "Instruction_Comment";
 const UNKNOWN_CODE: &str = "Unrecognized code object id";
+/// A mask of 64 lanes in the 15 digits that a spreadsheet keeps.
+const ROUNDED_FULL_MASK: u64 = u64::MAX - u64::MAX % 100_000;
 
 pub(crate) fn has_header(path: &Path) -> bool {
     CsvFile::open(path, &[COMMENT]).is_ok()
@@ -57,13 +60,18 @@ impl Columns {
             timestamp: whole(self.timestamp).map(Nanos),
             dispatch_id: row.integer(self.dispatch)?.try_into().ok(),
             correlation_id: whole(self.correlation).and_then(|id| id.try_into().ok()),
-            exec_mask: str::from_utf8(cell(self.exec_mask)).ok().and_then(|it| it.parse().ok()),
+            exec_mask: mask(cell(self.exec_mask)),
             issue: issued.map(|issued| Issue::new(issued, StallReason::parse(cell(self.reason)))),
             instruction_type: InstructionType::parse(cell(self.kind)),
             waves: whole(self.waves).and_then(|count| count.try_into().ok()),
             ..Sample::default()
         })
     }
+}
+
+fn mask(cell: &[u8]) -> Option<u64> {
+    let digits = cell.strip_suffix(b".0").unwrap_or(cell);
+    str::from_utf8(digits).ok()?.parse().ok().filter(|&mask| mask != ROUNDED_FULL_MASK)
 }
 
 fn is_set(row: Row<'_>, column: Column) -> Result<bool, CsvError> {
@@ -75,7 +83,7 @@ fn is_set(row: Row<'_>, column: Column) -> Result<bool, CsvError> {
 }
 
 pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error> {
-    let mut table = CsvFile::open(&file.path, &[COMMENT])?;
+    let mut table = CsvFile::open_with(&file.path, &[COMMENT], &job.reading)?;
     let columns = Columns::of(&table)?;
     let mut tally = Tally::new(file, &job.filter);
     let mut kernels = HashMap::new();
@@ -83,7 +91,7 @@ pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error
         job.notes.push(Note::new("side_file_skipped", format!("skipped the rest of {error}")));
     }
     let mut slots: HashMap<Vec<u8>, Slot> = HashMap::new();
-    let (mut key, mut bad_masks) = (Vec::new(), 0_u64);
+    let mut key = Vec::new();
     loop {
         let row = match table.next_row() {
             Ok(Some(row)) => row,
@@ -98,7 +106,7 @@ pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error
             }
         };
         let sample = columns.sample(row)?;
-        bad_masks += u64::from(columns.exec_mask.is_some() && sample.exec_mask.is_none());
+        tally.rounded_masks += u64::from(columns.exec_mask.is_some() && sample.exec_mask.is_none());
         let kernel = sample.dispatch_id.and_then(|id| kernels.get(&id).copied());
         let kernel = kernel.unwrap_or(KernelIndex::UNKNOWN);
         key.clear();
@@ -107,15 +115,12 @@ pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error
             key.extend_from_slice(part);
         }
         let slot = slots.get(&key).copied().unwrap_or_else(|| {
-            let new = instruction(&row.text(columns.instruction), &row.text(columns.comment));
+            let [text, comment] =
+                [columns.instruction, columns.comment].map(|it| plain_spaces(row.text(it)));
+            let new = instruction(&text, &comment);
             *slots.entry(key.clone()).or_insert(tally.add_instruction(kernel, new))
         });
         tally.count(slot, &sample, &mut job.sink)?;
-    }
-    if bad_masks > 0 {
-        let (path, count) = (file.path.display(), counted(bad_masks, "sample"));
-        let text = format!("{path}: active lanes leave out {count} whose Exec_Mask is not exact");
-        job.notes.push(Note::new("exec_mask_unreadable", text));
     }
     job.tallies.push(tally);
     Ok(())
@@ -134,16 +139,16 @@ fn read_kernel_trace(
     kernels: &mut HashMap<u64, KernelIndex>,
     job: &Job<'_, '_>,
 ) -> Result<(), CsvError> {
-    let paths = ["kernel_trace.csv", "kernel_trace.csv.gz"].map(|it| sibling(&tally.file.path, it));
-    let Some(path) = paths.iter().find(|path| path.is_file()) else { return Ok(()) };
-    let mut table = CsvFile::open(path, &["Kernel_Name"])?;
+    let Some(path) = kernel_trace_of(&tally.file.path) else { return Ok(()) };
+    job.reading.expect(&path);
+    let mut table = CsvFile::open_with(&path, &["Kernel_Name"], &job.reading)?;
     let (id, name) = (table.require(&["Dispatch_Id"])?, table.require(&["Kernel_Name"])?);
-    let mut by_name: HashMap<Vec<u8>, KernelIndex> = HashMap::new();
+    let mut by_name: HashMap<String, KernelIndex> = HashMap::new();
     while let Some(row) = table.next_row()? {
-        let id = row.integer(id)?.cast_unsigned();
-        let kernel = by_name.get(row.bytes(name)).copied().unwrap_or_else(|| {
-            let kernel = tally.add_kernel(kernel_named(&row.text(name)), &job.filter);
-            *by_name.entry(row.bytes(name).to_vec()).or_insert(kernel)
+        let (id, name) = (row.integer(id)?.cast_unsigned(), plain_spaces(row.text(name)));
+        let kernel = by_name.get(&*name).copied().unwrap_or_else(|| {
+            let kernel = tally.add_kernel(kernel_named(&name), &job.filter);
+            *by_name.entry(name.to_string()).or_insert(kernel)
         });
         if kernels.insert(id, kernel).is_none() {
             *tally.kernels[kernel.0].dispatches.get_or_insert(0) += 1;

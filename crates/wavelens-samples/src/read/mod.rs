@@ -20,7 +20,7 @@ pub struct Options {
     pub kernels: Vec<String>,
     /// Add the instructions of the kept kernels that were never sampled.
     pub listing: bool,
-    /// Who is told how far the reading of results files has come.
+    /// Who is told how far the reading has come.
     pub progress: Option<Arc<dyn Progress>>,
 }
 
@@ -54,9 +54,7 @@ fn run(inputs: &Inputs, options: &Options, sink: Option<&mut dyn Sink>) -> Resul
         tallies: Vec::new(),
         notes: inputs.notes.clone(),
     };
-    for file in inputs.files.iter().filter(|file| file.form == Form::Results) {
-        results::expect(&file.path, &job.reading);
-    }
+    inputs.files.iter().for_each(|file| job.reading.expect(&file.path));
     for file in &inputs.files {
         match file.form {
             Form::Results => results::read(file, &mut job)?,
@@ -67,6 +65,7 @@ fn run(inputs: &Inputs, options: &Options, sink: Option<&mut dyn Sink>) -> Resul
     let Job { filter, mut tallies, mut notes, .. } = job;
     tallies.retain(|tally| tally.samples() > 0);
     let all_samples: u64 = tallies.iter().map(Tally::samples).sum();
+    tallies.iter_mut().for_each(|tally| tally.drop_rounded_masks(&mut notes));
     filter.narrow(&mut tallies, &mut notes)?;
     if options.listing {
         listing::complete(&mut tallies, &inputs.code, &mut notes);

@@ -29,24 +29,23 @@ pub(crate) fn table_of(member: &Path) -> PathBuf {
 }
 
 /// Whether the folder of the file `member` says that it has samples.
-pub(crate) fn holds_samples(member: &Path) -> bool {
+pub(crate) fn holds_samples(member: &Path) -> Result<bool, Error> {
     is_flagged(member, "pc_sampling")
 }
 
-fn is_flagged(member: &Path, flag: &str) -> bool {
-    let Ok(mut json) = JsonReader::open(&member.with_file_name(INDEX), &Reading::default()) else {
-        return false;
-    };
-    let mut is_set = false;
-    // The list of wave files can be long, so stop at the flag. A damaged index sets none.
-    let _ = json.object(|json, key| {
+fn is_flagged(member: &Path, flag: &str) -> Result<bool, Error> {
+    let mut json = JsonReader::open(&member.with_file_name(INDEX), &Reading::default())?;
+    let mut is_set = None;
+    // The list of wave files can be long, so stop at the flag.
+    let outcome = json.object(|json, key| {
         if key != flag {
             return Ok(());
         }
-        is_set = json.record(|value| Ok(matches!(value.scalar()?.as_written(), b"true" | b"1")))?;
+        let text = json.record(|value| Ok(value.scalar()?.as_written().to_ascii_lowercase()))?;
+        is_set = Some(matches!(&text[..], b"true" | b"1"));
         Err(json.halt())
     });
-    is_set
+    Ok(is_set.map_or(outcome.map(|()| false), Ok)?)
 }
 
 #[derive(Deserialize)]
@@ -69,7 +68,7 @@ impl Columns {
     fn counts(&self, row: &[Value]) -> Option<Counts> {
         let number = |cell: &Value| match cell {
             Value::Null => Some(0),
-            _ => u32::try_from(cell.as_u64()?).ok().map(u64::from),
+            _ => u32::try_from(whole(cell)?).ok().map(u64::from),
         };
         let cell = |column: Option<usize>| column.and_then(|at| row.get(at));
         let count = |column| cell(column).map_or(Some(0), number);
@@ -89,16 +88,23 @@ impl Columns {
     }
 }
 
+/// Tools that know only floats write `5.0`.
+fn whole(cell: &Value) -> Option<u64> {
+    let float = cell.as_f64()?;
+    cell.as_u64().or(Some(float as u64).filter(|&whole| whole as f64 == float))
+}
+
 pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error> {
     let fail = |cause: String| Error::Viewer { path: file.path.clone(), cause };
-    let table: Table =
-        serde_json::from_str(&read_text(&file.path)?).map_err(|error| fail(error.to_string()))?;
+    let text = read_text(&file.path)?;
+    let table: Table = serde_json::from_str(&text).map_err(|error| fail(error.to_string()))?;
+    job.reading.advance(text.len() as u64);
     let column = |name: &str| table.header.iter().position(|it| it.eq_ignore_ascii_case(name));
     let columns = Columns {
         issued: column("PC_Issued"),
         stalled: column("PC_Stalled"),
         reasons: column("Stall_Reasons"),
-        hits: (!is_flagged(&file.path, "thread_trace")).then_some(HITS),
+        hits: (!is_flagged(&file.path, "thread_trace")?).then_some(HITS),
     };
     let mut tally = Tally::new(file, &job.filter);
     let mut kernel = KernelIndex::UNKNOWN;
@@ -106,14 +112,14 @@ pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error
         let bad_row = || fail(format!("row {} lacks its text, its address or a count", at + 1));
         let text = row.get(TEXT).and_then(Value::as_str).ok_or_else(bad_row)?;
         let source = row.get(SOURCE).and_then(Value::as_str).unwrap_or_default();
-        if let Some(symbol) = text.strip_prefix(';').map(str::trim) {
+        if let Some(symbol) = text.trim_start().strip_prefix(';').map(str::trim) {
             let name = if source.is_empty() { demangle(symbol) } else { source.to_owned() };
             let (name, symbol) = (Some(name.into()), Some(symbol.into()));
             kernel =
                 tally.add_kernel(KernelEntry { name, symbol, ..Default::default() }, &job.filter);
             continue;
         }
-        let number = |at: usize| row.get(at).and_then(Value::as_u64).ok_or_else(bad_row);
+        let number = |at: usize| row.get(at).and_then(whole).ok_or_else(bad_row);
         let pc = Some(Pc::new(number(OBJECT)?, number(ADDRESS)?));
         let counts = columns.counts(row).ok_or_else(bad_row)?;
         if counts.samples > 0 || job.listing {

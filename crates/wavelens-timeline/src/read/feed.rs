@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::event::{
     Correlation, GpuOperation, HostSlice, Lane, OperationKind, Sink, Span, Thread, kernel_name,
 };
-use crate::remarks::{BAD_EVENT, Tally};
+use crate::remarks::{BAD_EVENT, HOST_COPIES, Tally};
 
 /// The fields that every row has, each as far as the file gives it.
 pub(super) struct Record<'a> {
@@ -42,29 +42,26 @@ impl<'a> Feed<'a> {
             Some(&kind) => kind,
             None => *self.kinds.entry(name.into()).or_insert(OperationKind::of(name)),
         };
-        self.sink.gpu_operation(GpuOperation {
-            device,
-            lane,
-            name,
-            kind,
-            span,
-            correlation,
-            process_group: None,
-        });
+        let process_group = None;
+        let operation = GpuOperation { device, lane, name, kind, span, correlation, process_group };
+        self.sink.gpu_operation(operation);
     }
 
     /// A copy belongs to the end of it that is a GPU.
     pub fn copy(&mut self, record: Record<'_>, source: &str, destination: &str) {
         let Some((name, span)) = self.check(&record) else { return };
         let name = &*self.tally.text(name);
+        if name.ends_with("HOST_TO_HOST") {
+            return self.tally.count(HOST_COPIES);
+        }
         self.sink.gpu_operation(GpuOperation {
-            process_group: None,
             device: if name.ends_with("TO_HOST") { source } else { destination },
             lane: Lane::default(),
             name,
             kind: OperationKind::Copy,
             span,
             correlation: record.correlation,
+            process_group: None,
         });
     }
 
@@ -74,6 +71,17 @@ impl<'a> Feed<'a> {
             self.tally.count(BAD_EVENT);
         }
         sound
+    }
+}
+
+/// Numbers the processes or the hosts of a file from 0, as they are met.
+#[derive(Default)]
+pub(super) struct Places(HashMap<Vec<u8>, usize>);
+
+impl Places {
+    pub fn of(&mut self, key: &[u8]) -> usize {
+        let next = self.0.len();
+        self.0.get(key).copied().unwrap_or_else(|| *self.0.entry(key.into()).or_insert(next))
     }
 }
 

@@ -5,14 +5,11 @@ use std::io::Read;
 use std::path::Path;
 
 use serde::{Serialize, Serializer};
-use wavelens_inputs::json::JsonReader;
+use wavelens_inputs::json::{JsonError, JsonFault, JsonReader};
 use wavelens_inputs::rocprofv3::TOP_KEY;
 use wavelens_inputs::sqlite::{self, Database};
-use wavelens_inputs::stream::{Reading, open_text};
-use wavelens_inputs::{AtPath, FileError};
-
-/// The key that marks a JSON trace must come within this many bytes.
-const MAX_JSON_HEAD: u64 = 4 << 20;
+use wavelens_inputs::stream::{Reading, open_text, plain_name};
+use wavelens_inputs::{AtPath, FileError, ReadError};
 
 /// The kinds of trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +66,7 @@ impl Container {
             let file = File::open(path).at(path)?;
             file.take(sqlite::MAGIC.len() as u64).read_to_end(&mut head).at(path)?;
         }
-        Ok(match crate::plain_name(path).rsplit('.').next() {
+        Ok(match plain_name(path).rsplit('.').next() {
             _ if head == sqlite::MAGIC => Self::Sqlite,
             Some("csv") => Self::Csv,
             Some("pftrace") => Self::Protobuf,
@@ -78,24 +75,21 @@ impl Container {
     }
 }
 
-/// The format of `path` if it is a timeline trace, from its name and at most its first 4 MiB.
+/// The format of `path` if it is a timeline trace, or an error if it is too broken to tell. The key
+/// that marks a JSON trace must come within `json_head` bytes.
 ///
 /// A frame trace is reported as [`Format::Chrome`]. Of rocprofv3's CSV files only the kernel trace
 /// counts, since it brings in the others. rocprofv3's JSON and databases count even when they hold
 /// nothing but counters or samples; their digest is then [empty](crate::TraceDigest::is_empty).
-pub fn identify(path: &Path) -> Option<Format> {
-    identify_within(path, MAX_JSON_HEAD)
-}
-
-pub(crate) fn identify_within(path: &Path, json_head: u64) -> Option<Format> {
-    let name = crate::plain_name(path);
-    match Container::of(path).ok()? {
-        Container::Sqlite => database(&Database::open(path).ok()?).ok()?,
+pub(crate) fn identify(path: &Path, json_head: u64) -> Result<Option<Format>, ReadError> {
+    let name = plain_name(path);
+    Ok(match Container::of(path)? {
+        Container::Sqlite => database(&Database::open(path)?)?,
         Container::Csv => name.ends_with("kernel_trace.csv").then_some(Format::Rocprofv3Csv),
         Container::Protobuf => Some(Format::Pftrace),
-        Container::Json if name.ends_with(".json") => json(path, json_head),
+        Container::Json if name.ends_with(".json") => json(path, json_head)?,
         Container::Json => None,
-    }
+    })
 }
 
 pub(super) fn database(database: &Database) -> Result<Option<Format>, FileError> {
@@ -105,31 +99,36 @@ pub(super) fn database(database: &Database) -> Result<Option<Format>, FileError>
     Ok(database.has_table("rocpd_kernel_dispatch")?.then_some(Format::Rocpd))
 }
 
-fn json(path: &Path, head: u64) -> Option<Format> {
-    let mut json = JsonReader::new(path, open_text(path, &Reading::default()).ok()?.take(head));
+fn json(path: &Path, head: u64) -> Result<Option<Format>, ReadError> {
+    let mut json = JsonReader::new(path, open_text(path, &Reading::default())?.take(head));
     let mut format = None;
-    // Either walk is halted at the first sign, so its error says nothing.
-    let _ = if json.peek().ok()? == b'[' {
-        let mut keys = 0;
-        json.array(|json| {
-            let is_object = json.peek()? == b'{';
-            json.object(|_, key| {
-                keys += 1;
-                format = format.or((key == "ph").then_some(Format::Chrome));
-                Ok(())
-            })?;
-            // Some tracers open the array with `{}`.
-            if is_object && keys == 0 { Ok(()) } else { Err(json.halt()) }
-        })
-    } else {
-        json.object(|json, key| {
-            format = match key {
-                "traceEvents" => Some(Format::Chrome),
-                TOP_KEY => Some(Format::Rocprofv3Json),
-                _ => return Ok(()),
-            };
-            Err(json.halt())
-        })
-    };
-    format
+    let outcome = json.peek().and_then(|first| {
+        if first == b'[' {
+            let mut keys = 0;
+            json.array(|json| {
+                let is_object = json.peek()? == b'{';
+                json.object(|_, key| {
+                    keys += 1;
+                    format = format.or((key == "ph").then_some(Format::Chrome));
+                    Ok(())
+                })?;
+                // Some tracers open the array with `{}`.
+                if is_object && keys == 0 { Ok(()) } else { Err(json.halt()) }
+            })
+        } else {
+            json.object(|json, key| {
+                format = match key {
+                    "traceEvents" => Some(Format::Chrome),
+                    TOP_KEY => Some(Format::Rocprofv3Json),
+                    _ => return Ok(()),
+                };
+                Err(json.halt())
+            })
+        }
+    });
+    // Either walk is halted at the first sign, and bad syntax means a file of another kind.
+    match outcome {
+        Err(error @ JsonError { cause: JsonFault::Unreadable(_), .. }) => Err(error.into()),
+        _ => Ok(format),
+    }
 }

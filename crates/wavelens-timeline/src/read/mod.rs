@@ -21,8 +21,9 @@ use wavelens_inputs::stream::Reading;
 pub(crate) use chrome::ChromeTrace;
 use feed::Feed;
 use identify::Container;
-pub(crate) use identify::identify_within;
-pub use identify::{Format, identify};
+pub use identify::Format;
+pub(crate) use identify::identify;
+use sql::Tables;
 
 use crate::Error;
 use crate::event::Sink;
@@ -45,7 +46,7 @@ pub(crate) fn read(
     let feed = &mut Feed::new(sink, tally);
     let format = match Container::of(path)? {
         Container::Json => return read_json(path, reading, feed),
-        Container::Csv => rocprof_csv::read(path, feed).map(|()| Format::Rocprofv3Csv)?,
+        Container::Csv => rocprof_csv::read(path, reading, feed).map(|()| Format::Rocprofv3Csv)?,
         Container::Protobuf => pftrace::read(path, reading, feed).map(|()| Format::Pftrace)?,
         Container::Sqlite => {
             let database = Database::open(path)?;
@@ -53,7 +54,7 @@ pub(crate) fn read(
             let format =
                 identify::database(&database)?.ok_or_else(|| not_a_trace(path, 0, found))?;
             let read = if format == Format::Rpd { rpd::read } else { rocpd::read };
-            read(&database, feed).map(|()| format)?
+            read(&Tables::new(&database, path, reading), feed).map(|()| format)?
         }
     };
     Ok(Outcome::Fed(format))

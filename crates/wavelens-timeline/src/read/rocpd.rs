@@ -1,112 +1,137 @@
 //! rocprofv3's SQLite database, through the views that cover its per-run tables.
 
-use foldhash::HashMap;
 use wavelens_inputs::FileError;
-use wavelens_inputs::sqlite::{Database, Row};
+use wavelens_inputs::sqlite::Database;
 
-use super::feed::{Feed, Record, agent_label};
-use super::sql::{bytes, integer, record};
+use super::feed::{Feed, Places, Record, agent_label};
+use super::sql::{Tables, bytes, integer, record};
 use crate::event::{Lane, Thread};
 use crate::remarks::UNKNOWN_NAME;
 
-pub(super) fn read(database: &Database, feed: &mut Feed<'_>) -> Result<(), FileError> {
-    let mut reader = Reader { database, runs: HashMap::default() };
-    reader.kernels(feed)?;
-    if database.has_table("rocpd_memory_copy")? {
-        reader.copies(feed)?;
+const KERNELS: &str = "rocpd_kernel_dispatch";
+const COPIES: &str = "rocpd_memory_copy";
+const REGIONS: &str = "rocpd_region";
+
+/// The columns of every query that follow those of a [`record`].
+const RUN: usize = 4;
+const HOST: usize = 5;
+/// The first column that is particular to its table.
+const OWN: usize = 6;
+
+pub(super) fn read(tables: &Tables<'_>, feed: &mut Feed<'_>) -> Result<(), FileError> {
+    let database = tables.database;
+    let mut queries = vec![(KERNELS, kernels(Query::of(database, KERNELS)?)?)];
+    if database.has_table(COPIES)? {
+        queries.push((COPIES, copies(Query::of(database, COPIES)?)?));
     }
-    if database.has_table("rocpd_region")? {
-        reader.regions(feed)?;
+    if database.has_table(REGIONS)? {
+        queries.push((REGIONS, regions(Query::of(database, REGIONS)?)?));
     }
-    Ok(())
-}
-
-struct Reader<'a> {
-    database: &'a Database,
-    /// The place of each `guid`. A merged database has several, and ids repeat among them.
-    runs: HashMap<Vec<u8>, usize>,
-}
-
-/// The first column of a query that is particular to its table.
-const OWN: usize = 5;
-
-impl Reader<'_> {
-    fn kernels(&mut self, feed: &mut Feed<'_>) -> Result<(), FileError> {
-        const TABLE: &str = "rocpd_kernel_dispatch";
-        let columns = format!(
-            "r.agent_id, {}, {}, symbol.display_name IS NULL",
-            self.column_or_null(TABLE, "r", "queue_id")?,
-            self.column_or_null(TABLE, "r", "stream_id")?,
-        );
-        let name = "coalesce(symbol.display_name, 'kernel ' || r.kernel_id)";
-        let joins = [("rocpd_info_kernel_symbol", "symbol", "kernel_id")];
-        self.for_each(TABLE, name, &columns, &joins, |record, row| {
-            feed.tally.add(UNKNOWN_NAME, usize::from(integer(row, OWN + 3) == Some(1)));
-            let lane = Lane { queue: integer(row, OWN + 1), stream: integer(row, OWN + 2) };
-            feed.kernel(record, &agent_label(integer(row, OWN)), lane);
-        })
-    }
-
-    fn copies(&mut self, feed: &mut Feed<'_>) -> Result<(), FileError> {
-        let (columns, joins) =
-            ("r.src_agent_id, r.dst_agent_id", [("rocpd_string", "s", "name_id")]);
-        self.for_each("rocpd_memory_copy", "s.string", columns, &joins, |record, row| {
-            feed.copy(record, &agent_label(integer(row, OWN)), &agent_label(integer(row, OWN + 1)));
-        })
-    }
-
-    fn regions(&mut self, feed: &mut Feed<'_>) -> Result<(), FileError> {
-        // A ROCTx range is named after the function that opened it; its message is in the event.
-        let extra = self.column_or_null("rocpd_event", "event", "extdata")?;
-        let name = format!(
-            "coalesce(CASE WHEN {extra} <> '{{}}' AND json_valid({extra})
-                      THEN json_extract({extra}, '$.message') END, s.string)"
-        );
-        let joins = [
-            ("rocpd_string", "s", "name_id"),
-            ("rocpd_info_process", "process", "pid"),
-            ("rocpd_info_thread", "thread", "tid"),
-        ];
-        let columns = "coalesce(process.pid, r.pid), coalesce(thread.tid, r.tid)";
-        self.for_each("rocpd_region", &name, columns, &joins, |record, row| {
-            feed.call(record, &Thread::numbered(integer(row, OWN), integer(row, OWN + 1)));
-        })
-    }
-
-    /// Reads `table` as `r`. Each join is a table, its alias, and the column of `r` with its id.
-    fn for_each(
-        &mut self,
-        table: &str,
-        name: &str,
-        columns: &str,
-        joins: &[(&str, &str, &str)],
-        mut each: impl FnMut(Record<'_>, &Row<'_>),
-    ) -> Result<(), FileError> {
-        let run = self.column_or_null(table, "r", "guid")?;
-        let mut sql = format!(
-            "SELECT {name}, r.start, r.end, event.stack_id, {run}, {columns} FROM {table} r"
-        );
-        for (other, alias, id) in [("rocpd_event", "event", "event_id")].iter().chain(joins) {
-            let other_run = self.column_or_null(other, alias, "guid")?;
-            sql += &format!(" LEFT JOIN {other} {alias} ON {alias}.id = r.{id}");
-            sql += &format!(" AND coalesce({other_run} = {run}, true)");
+    // A merged database has several runs, among which ids repeat, and perhaps several hosts.
+    let (mut runs, mut hosts) = (Places::default(), Places::default());
+    tables.read(&queries, |query, row| {
+        let (record, run) = (record(row), runs.of(bytes(row, RUN).unwrap_or_default()));
+        let correlation = record.correlation.map(|id| id.in_process(run));
+        let (record, own) = (Record { correlation, ..record }, |at| integer(row, OWN + at));
+        let mut agent = |at| match hosts.of(&integer(row, HOST).unwrap_or(0).to_le_bytes()) {
+            0 => agent_label(own(at)),
+            host => format!("{} of host {}", agent_label(own(at)), host + 1),
+        };
+        match queries[query].0 {
+            KERNELS => {
+                feed.tally.add(UNKNOWN_NAME, usize::from(own(3) == Some(1)));
+                feed.kernel(record, &agent(0), Lane { queue: own(1), stream: own(2) });
+            }
+            COPIES => feed.copy(record, &agent(0), &agent(1)),
+            _ => feed.call(record, &Thread::numbered(own(0), own(1))),
         }
-        self.database.for_each_row(&sql, |row| {
-            let run = bytes(row, OWN - 1).unwrap_or_default();
-            let place = self.runs.get(run).copied().unwrap_or_else(|| {
-                self.runs.insert(run.to_owned(), self.runs.len());
-                self.runs.len() - 1
-            });
-            let record = record(row);
-            let correlation = record.correlation.map(|id| id.in_process(place));
-            each(Record { correlation, ..record }, row);
-            Ok(())
-        })
+    })
+}
+
+fn kernels(mut query: Query<'_>) -> Result<String, FileError> {
+    query.join("rocpd_info_kernel_symbol", "symbol", "r.kernel_id")?;
+    let name = "coalesce(symbol.display_name, 'kernel ' || r.kernel_id)";
+    let places = ["agent_id", "queue_id", "stream_id"].map(|it| query.column(it)).join(", ");
+    query.select(name, &format!("{places}, symbol.display_name IS NULL"))
+}
+
+fn copies(mut query: Query<'_>) -> Result<String, FileError> {
+    query.join("rocpd_string", "name", "r.name_id")?;
+    query.select("name.string", "r.src_agent_id, r.dst_agent_id")
+}
+
+fn regions(mut query: Query<'_>) -> Result<String, FileError> {
+    let [pid, tid] = ["pid", "tid"].map(|it| query.column(it));
+    query.join("rocpd_string", "name", "r.name_id")?;
+    query.join("rocpd_info_process", "process", &pid)?;
+    query.join("rocpd_info_thread", "thread", &tid)?;
+    // A ROCTx range is named after the function that opened it; its message is in the event.
+    let has_extra = has(&query.database.columns("rocpd_event")?, "extdata");
+    let extra = if has_extra { "event.extdata" } else { "NULL" };
+    let name = format!(
+        "coalesce(CASE WHEN {extra} <> '{{}}' AND json_valid({extra})
+                  THEN json_extract({extra}, '$.message') END, name.string)"
+    );
+    query.select(&name, &format!("coalesce(process.pid, {pid}), coalesce(thread.tid, {tid})"))
+}
+
+/// A query over one table, called `r`. Columns vary by release: version 4 of the schema keeps the
+/// place of a row in `rocpd_track`, and may keep its times in `rocpd_timestamp`.
+struct Query<'a> {
+    database: &'a Database,
+    own_columns: Vec<String>,
+    track_columns: Vec<String>,
+    sources: String,
+}
+
+impl<'a> Query<'a> {
+    fn of(database: &'a Database, table: &str) -> Result<Self, FileError> {
+        // A merged view is a union of runs. Without the offset, SQLite would join each run by
+        // itself, and index all the other tables anew every time.
+        let sources = format!("(SELECT * FROM {table} LIMIT -1 OFFSET 0) r");
+        let own_columns = database.columns(table)?;
+        let mut query = Self { database, own_columns, track_columns: Vec::new(), sources };
+        query.join("rocpd_event", "event", "r.event_id")?;
+        if has(&query.own_columns, "track_id") {
+            query.track_columns = database.columns("rocpd_track")?;
+            query.join("rocpd_track", "track", "r.track_id")?;
+        }
+        Ok(query)
     }
 
-    /// Columns vary by release.
-    fn column_or_null(&self, table: &str, alias: &str, column: &str) -> Result<String, FileError> {
-        let is_there = self.database.columns(table)?.iter().any(|name| name == column);
-        Ok(if is_there { format!("{alias}.{column}") } else { "NULL".into() })
+    /// The row's own column, or else its track's, or else `NULL`.
+    fn column(&self, name: &str) -> String {
+        let owners = [("r", &self.own_columns), ("track", &self.track_columns)];
+        let owner = owners.into_iter().find(|(_, columns)| has(columns, name));
+        owner.map_or("NULL".into(), |(alias, _)| format!("{alias}.{name}"))
     }
+
+    /// Adds the row of `table` that has this `id` in the same run.
+    fn join(&mut self, table: &str, alias: &str, id: &str) -> Result<(), FileError> {
+        self.sources += &format!(" LEFT JOIN {table} {alias} ON {alias}.id = {id}");
+        if has(&self.own_columns, "guid") && has(&self.database.columns(table)?, "guid") {
+            self.sources += &format!(" AND {alias}.guid = r.guid");
+        }
+        Ok(())
+    }
+
+    fn time(&mut self, edge: &str) -> Result<String, FileError> {
+        if !has(&self.own_columns, &format!("{edge}_id")) {
+            return Ok(format!("r.{edge}"));
+        }
+        self.join("rocpd_timestamp", &format!("at_{edge}"), &format!("r.{edge}_id"))?;
+        Ok(format!("at_{edge}.value"))
+    }
+
+    fn select(mut self, name: &str, own: &str) -> Result<String, FileError> {
+        let (start, end) = (self.time("start")?, self.time("end")?);
+        let (run, host, sources) = (self.column("guid"), self.column("nid"), &self.sources);
+        Ok(format!(
+            "SELECT {name}, {start}, {end}, event.stack_id, {run}, {host}, {own} FROM {sources}"
+        ))
+    }
+}
+
+fn has(columns: &[String], name: &str) -> bool {
+    columns.iter().any(|column| column == name)
 }

@@ -1,10 +1,9 @@
 //! rocmProfileData's SQLite database.
 
 use wavelens_inputs::FileError;
-use wavelens_inputs::sqlite::Database;
 
 use super::feed::Feed;
-use super::sql::{integer, record};
+use super::sql::{Tables, integer, record};
 use crate::event::{Lane, Thread};
 
 /// The id of the launching call serves as the correlation id.
@@ -17,19 +16,29 @@ const OPERATIONS: &str = "
     LEFT JOIN (SELECT op_id, min(api_id) AS api_id FROM rocpd_api_ops GROUP BY op_id) link
         ON link.op_id = op.id";
 
-const CALLS: &str = "
-    SELECT name.string, api.start, api.end, api.id, api.pid, api.tid
-    FROM rocpd_api api
-    LEFT JOIN rocpd_string name ON name.id = api.apiName_id";
+/// A ROCTx range is a call named `UserMarker`, whose arguments are its message.
+fn calls(argument_table: &str) -> String {
+    format!(
+        "SELECT CASE name.string WHEN 'UserMarker' THEN coalesce(
+                    (SELECT nullif(string, '') FROM {argument_table} WHERE id = api.args_id),
+                    name.string) ELSE name.string END,
+                api.start, api.end, api.id, api.pid, api.tid
+         FROM rocpd_api api
+         LEFT JOIN rocpd_string name ON name.id = api.apiName_id"
+    )
+}
 
-pub(super) fn read(database: &Database, feed: &mut Feed<'_>) -> Result<(), FileError> {
-    database.for_each_row(OPERATIONS, |row| {
-        let device = format!("GPU {}", integer(row, 4).unwrap_or(0));
-        feed.kernel(record(row), &device, Lane { queue: integer(row, 5), stream: None });
-        Ok(())
-    })?;
-    database.for_each_row(CALLS, |row| {
-        feed.call(record(row), &Thread::numbered(integer(row, 4), integer(row, 5)));
-        Ok(())
+pub(super) fn read(tables: &Tables<'_>, feed: &mut Feed<'_>) -> Result<(), FileError> {
+    // Version 3 of the schema gave arguments a table of their own.
+    let has_own = tables.database.has_table("rocpd_ustring")?;
+    let calls = calls(if has_own { "rocpd_ustring" } else { "rocpd_string" });
+    tables.read(&[("rocpd_op", OPERATIONS.into()), ("rocpd_api", calls)], |query, row| {
+        let (owner, part) = (integer(row, 4), integer(row, 5));
+        if query == 0 {
+            let device = format!("GPU {}", owner.unwrap_or(0));
+            feed.kernel(record(row), &device, Lane { queue: part, stream: None });
+        } else {
+            feed.call(record(row), &Thread::numbered(owner, part));
+        }
     })
 }

@@ -1,9 +1,61 @@
-//! Cells of a query's row. SQLite lets any cell hold any type, and a wrong one counts as missing.
+//! The rows of a database's tables. SQLite lets any cell hold any type, and a wrong one counts as
+//! missing.
 
-use wavelens_inputs::sqlite::Row;
+use std::fs;
+use std::path::Path;
+
+use wavelens_inputs::FileError;
+use wavelens_inputs::sqlite::{Database, Row, ValueRef};
+use wavelens_inputs::stream::Reading;
 
 use super::feed::Record;
 use crate::event::Correlation;
+
+const ROWS_PER_REPORT: u64 = 4096;
+
+/// A database whose reading is reported as a share of its file.
+pub(super) struct Tables<'a> {
+    pub database: &'a Database,
+    reading: &'a Reading,
+    file_bytes: u64,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(database: &'a Database, path: &Path, reading: &'a Reading) -> Self {
+        Self { database, reading, file_bytes: fs::metadata(path).map_or(0, |file| file.len()) }
+    }
+
+    /// Runs each query, which has a row for every row of the table named with it. `each` is told
+    /// the query's place.
+    pub fn read(
+        &self,
+        queries: &[(&str, String)],
+        mut each: impl FnMut(usize, &Row<'_>),
+    ) -> Result<(), FileError> {
+        let mut all_rows = 0;
+        for (table, _) in queries {
+            self.database.for_each_row(&format!("SELECT count(*) FROM {table}"), |row| {
+                all_rows += integer(row, 0).unwrap_or(0).cast_unsigned();
+                Ok(())
+            })?;
+        }
+        let (mut rows, mut bytes_left) = (0_u64, self.file_bytes);
+        for (place, (_, sql)) in queries.iter().enumerate() {
+            self.database.for_each_row(sql, |row| {
+                each(place, row);
+                rows += 1;
+                if rows.is_multiple_of(ROWS_PER_REPORT) {
+                    let bytes = bytes_left.min(self.file_bytes * ROWS_PER_REPORT / all_rows.max(1));
+                    bytes_left -= bytes;
+                    self.reading.advance(bytes);
+                }
+                Ok(())
+            })?;
+        }
+        self.reading.advance(bytes_left);
+        Ok(())
+    }
+}
 
 /// From the first four columns: name, start, end and correlation id.
 pub(super) fn record<'a>(row: &'a Row<'_>) -> Record<'a> {
@@ -12,7 +64,12 @@ pub(super) fn record<'a>(row: &'a Row<'_>) -> Record<'a> {
 }
 
 pub(super) fn integer(row: &Row<'_>, column: usize) -> Option<i64> {
-    row.get_ref(column).ok()?.as_i64().ok()
+    match row.get_ref(column).ok()? {
+        ValueRef::Integer(number) => Some(number),
+        // A table that has been through a data frame has floats wherever a cell was empty.
+        ValueRef::Real(number) => Some(number as i64).filter(|&whole| whole as f64 == number),
+        _ => None,
+    }
 }
 
 pub(super) fn bytes<'a>(row: &'a Row<'_>, column: usize) -> Option<&'a [u8]> {

@@ -143,3 +143,35 @@ fn the_verdict_names_the_largest_loss() {
         assert!(page.starts_with(verdict), "{page}");
     }
 }
+
+#[test]
+fn the_brackets_of_rpds_export_are_no_operations() {
+    let on_gpu =
+        |name, at, length, args| with(slice(0, name, at, length), json!({"pid": 2, "args": args}));
+    let events = [
+        json!({"ph": "M", "name": "process_name", "pid": 2, "args": {"name": "GPU2"}}),
+        on_gpu("gemm", 0, 1, json!({"desc": "KernelExecution"})),
+        on_gpu("gemm", 4, 1, json!({"desc": "KernelExecution"})),
+        on_gpu("Graph 0x1", 0, 5, json!({"kernels": "2"})),
+        on_gpu("forward", 0, 5, json!({"desc": "UserMarker frame: 2 ops"})),
+        with(slice(1, "on the host", 0, 1), json!({"args": {"kernels": 2}})),
+    ];
+    let digest = Folder::with(&events).json("t.json");
+    assert_eq!(pick(&digest["gpu"], "kernel_calls idle_ms"), json!([2, 3.0]));
+    assert_eq!(rows(&digest["notes"], "code count"), json!([["repeated_time", 2]]));
+}
+
+#[test]
+fn pytorch_1_has_other_names_for_its_categories() {
+    let linked =
+        |event, category| with(event, json!({"cat": category, "args": {"correlation": 1}}));
+    let events = [
+        with(slice(1, "aten::to", 0, 2), json!({"cat": "Operator"})),
+        linked(slice(1, "hipMemcpyAsync", 1, 1), "Runtime"),
+        linked(kernel(7, "HtoD", 2, 1), "Memcpy"),
+        linked(kernel(7, "fill", 3, 2), "Memset"),
+    ];
+    let gpu = &Folder::with(&events).json("t.json")["gpu"];
+    assert_eq!(pick(gpu, "memcpy_ms compute_ms"), json!([1.0, 2.0]));
+    assert_eq!(rows(&gpu["ops"], "name calls"), json!([["aten::to", 2]]));
+}

@@ -2,8 +2,11 @@
 //!
 //! In two ROCTx ranges the host launches `gemm` and copies its result back.
 
+use std::sync::{Arc, Mutex};
+
 use rusqlite::Connection;
 use serde_json::{Value, json};
+use wavelens_inputs::stream::Progress;
 
 use crate::support::*;
 
@@ -76,7 +79,9 @@ fn rocpd(runs: &[&str]) -> Folder {
     let folder = Folder::new();
     let database = Connection::open(folder.path("7_results.db")).unwrap();
     for (table, columns, rows) in ROCPD {
-        let parts = runs.iter().map(|run| format!("SELECT *, '{run}' AS guid FROM {table}_1"));
+        let parts = runs.iter().map(|run| {
+            format!("SELECT *, '{run}' AS guid, unicode('{run}') AS nid FROM {table}_1")
+        });
         let view = parts.collect::<Vec<_>>().join(" UNION ALL ");
         let sql = format!(
             "CREATE TABLE {table}_1 ({columns}); INSERT INTO {table}_1 VALUES {rows};
@@ -133,7 +138,9 @@ fn a_cut_file_keeps_its_whole_records() {
     let folder = Folder::new().file("cut.csv", format!("{KERNELS}\"gemm<1"));
     let text = json!({"rocprofiler-sdk-tool": [process(7)]}).to_string();
     let folder = folder.file("cut.json", &text[..text.find("marker_api").unwrap()]);
-    for file in ["cut.csv", "cut.json"] {
+    let zipped = gzipped(KERNELS);
+    let folder = folder.file("cut.csv.gz", &zipped[..zipped.len() - 3]);
+    for file in ["cut.csv", "cut.csv.gz", "cut.json"] {
         let digest = folder.json(file);
         assert_eq!(digest["gpu"]["kernel_ms"], 3.0);
         assert_eq!(rows(&digest["warnings"], "code"), json!([["truncated"]]));
@@ -159,8 +166,9 @@ fn rpd_operations_are_named_and_linked() {
         CREATE TABLE rocpd_op (id, gpuId, queueId, start, end, description_id, opType_id);
         INSERT INTO rocpd_op VALUES (1, 2, 0, 2000, 5000, 2, 1), (2, 2, 0, 6000, 7000, 1, 3),
                                     (3, 2, 0, NULL, 7000, 2, 1);
-        CREATE TABLE rocpd_api (id, pid, tid, start, end, apiName_id);
-        INSERT INTO rocpd_api VALUES (5, 7, 7, 0, 1000, 4);
+        CREATE TABLE rocpd_api (id, pid, tid, start, end, apiName_id, args_id);
+        INSERT INTO rocpd_string VALUES (5, 'UserMarker'), (6, 'step#3');
+        INSERT INTO rocpd_api VALUES (5, 7, 7, 0, 1000.0, 4, 6), (6, 7, 7, 0, 8000, 5, 6);
         CREATE TABLE rocpd_api_ops (api_id, op_id);
         INSERT INTO rocpd_api_ops VALUES (5, 1), (5, 1);";
     Connection::open(folder.path("t.rpd")).unwrap().execute_batch(sql).unwrap();
@@ -169,6 +177,113 @@ fn rpd_operations_are_named_and_linked() {
     assert_eq!(pick(&digest["gpu"]["launch"], "linked delay_max_ms"), json!([1, 0.002]));
     assert_eq!(rows(&digest["warnings"], "code count"), json!([["bad_event", 1]]));
 
+    let steps = || rows(&folder.json("t.rpd --step step")["slowest_frames"], "present ms");
+    assert_eq!(steps(), json!([[3, 0.008]]));
+    let version_3 = "CREATE TABLE rocpd_ustring AS SELECT 6 AS id, 'step#4' AS string";
+    Connection::open(folder.path("t.rpd")).unwrap().execute_batch(version_3).unwrap();
+    assert_eq!(steps(), json!([[4, 0.008]]));
+
     Connection::open(folder.path("other.db")).unwrap().execute_batch("CREATE TABLE t (x)").unwrap();
     assert_has(&folder.error("other.db"), "other.db: at byte 0: not a timeline trace");
+}
+
+#[test]
+fn a_merged_database_keeps_the_gpus_of_its_hosts_apart() {
+    let devices = |runs| rows(&rocpd(runs).json(".")["gpu"]["devices"], "device");
+    assert_eq!(devices(&["a1", "a2"]), json!([["Agent 2"]]));
+    assert_eq!(devices(&["a1", "b1"]), json!([["Agent 2"], ["Agent 2 of host 2"]]));
+}
+
+#[test]
+fn the_work_for_a_merged_database_follows_its_rows() {
+    // Work that grew with the square of the runs would pass SQLite's allowance of steps.
+    let runs: Vec<_> = (0..200).map(|run| format!("a{run}")).collect();
+    let folder = rocpd(&runs.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_eq!(folder.json(".")["gpu"]["launch"]["linked"], 400);
+}
+
+#[test]
+fn version_4_of_rocpd_keeps_places_and_times_in_tables_of_their_own() {
+    let folder = rocpd(&["a"]);
+    let expected = folder.json(". --step batch");
+    let sql = "
+        CREATE TABLE rocpd_track AS SELECT 1 AS id, 1 AS pid, 1 AS tid, 2 AS agent_id;
+        CREATE TABLE rocpd_timestamp AS SELECT start + 1 AS id, start AS value FROM region_1
+                                        UNION SELECT end + 1, end FROM region_1;
+        DROP VIEW rocpd_region;
+        CREATE VIEW rocpd_region AS SELECT 'a' AS guid, 1 AS track_id, start + 1 AS start_id,
+                                           end + 1 AS end_id, name_id, event_id FROM region_1;
+        ALTER TABLE kernel_dispatch_1 RENAME agent_id TO track_id;
+        UPDATE kernel_dispatch_1 SET track_id = 1";
+    Connection::open(folder.path("7_results.db")).unwrap().execute_batch(sql).unwrap();
+    assert_eq!(folder.json(". --step batch"), expected);
+}
+
+#[test]
+fn converted_csv_has_its_calls_in_one_file_and_several_processes() {
+    let kernels = "Guid,Kernel_Name,Agent_Id,Correlation_Id,Start_Timestamp,End_Timestamp
+                   a,k,Agent 2,1,2000,3000\nb,k,Agent 3,1,9000,9500\n";
+    let calls = format!("Guid,{CALLS}b,launch,8,8,1,7000,8000\na,launch,7,7,1,0,1000\n");
+    let folder = Folder::new().file("kernel_trace.csv", kernels).file("regions_trace.csv", calls);
+    assert_eq!(pick(&folder.json(".")["gpu"]["launch"], "linked delay_max_ms"), json!([2, 0.002]));
+}
+
+#[test]
+fn a_copy_within_the_host_makes_no_gpu_of_the_cpu() {
+    let copies = format!("{COPIES}MEMORY_COPY_HOST_TO_HOST,Agent 0,Agent 0,5,0,1\n");
+    let digest = csv().file("7_memory_copy_trace.csv", copies).json(".");
+    assert_eq!(rows(&digest["gpu"]["devices"], "device"), json!([["Agent 2"]]));
+    assert_eq!(rows(&digest["notes"], "code count"), json!([["host_copies", 1]]));
+}
+
+#[test]
+fn no_break_spaces_make_no_new_kernel_or_gpu() {
+    let kernels = format!("{KERNELS}\"gemm<1,\u{a0}2>\",Agent\u{a0}2,3,6000000,7000000\n");
+    let gpu = &Folder::new().file("t.csv", kernels).json("t.csv")["gpu"];
+    assert_eq!(pick(gpu, "kernel_calls kernel_names idle_ms"), json!([2, 1, 1.0]));
+}
+
+#[test]
+fn a_twin_in_capitals_is_the_same_capture() {
+    let digest = rocpd(&["a"]).file("7_KERNEL_TRACE.CSV.GZ", gzipped(KERNELS)).json(".");
+    assert_eq!(rows(&digest["notes"], "code"), json!([["same_capture"]]));
+}
+
+#[test]
+fn damage_is_not_taken_for_a_cut_or_for_another_kind_of_file() {
+    let mut zipped = gzipped(KERNELS);
+    let checksum = zipped.len() - 8;
+    zipped[checksum] ^= 1;
+    let folder = Folder::new().file("t.csv.gz", &zipped);
+    assert_has(&folder.error("t.csv.gz"), "the gzip file is damaged");
+    assert_has(&csv().file("8.json.gz", zipped).error("."), "8.json.gz: at byte ");
+    let whole = std::fs::read(rocpd(&["a"]).path("7_results.db")).unwrap();
+    let error = csv().file("8_results.db", &whole[..8192]).error(".");
+    assert_has(&error, "8_results.db: cannot read the database: it is cut short or damaged");
+}
+
+/// The bytes that were announced, and those that were read.
+#[derive(Debug, Default)]
+struct Bar(Mutex<[u64; 2]>);
+
+impl Progress for Bar {
+    fn expect(&self, bytes: u64) {
+        self.0.lock().unwrap()[0] += bytes;
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.0.lock().unwrap()[1] += bytes;
+    }
+}
+
+#[test]
+fn every_format_fills_the_progress_bar() {
+    for folder in [csv(), results(&[process(7)]), rocpd(&["a"])] {
+        let bar = Arc::new(Bar::default());
+        let options =
+            wavelens_timeline::Options { progress: Some(bar.clone()), ..Default::default() };
+        wavelens_timeline::digest(&folder.path(""), &options).unwrap();
+        let [announced, read] = *bar.0.lock().unwrap();
+        assert!(announced > 0 && read == announced, "{read} of {announced}");
+    }
 }

@@ -101,3 +101,9 @@ fn what_is_no_trace_is_refused_with_the_place() {
     }
     assert_has(&Folder::new().error("absent.json"), "absent.json: ");
 }
+
+#[test]
+fn an_endless_line_is_refused() {
+    let folder = Folder::new().file("t.jsonl.gz", gzipped(&"a".repeat(1 << 20)).repeat(65));
+    assert_has(&folder.error("t.jsonl.gz"), "line 1: it takes more than 64 MiB");
+}

@@ -88,7 +88,7 @@ fn stochastic_csv_may_be_saved_by_a_spreadsheet() {
     );
     let profile = Capture::empty().with("pc_sampling_stochastic.csv", text).read();
     let counts = profile.counts();
-    assert_eq!((counts.issued(), counts.active_lanes.get()), (Some(1), Some(8.0)));
+    assert_eq!((counts.issued(), counts.active_lanes.get()), (Some(1), None));
     assert_eq!(counts.stall_reasons, [(StallReason::Waitcnt, 1)].into());
     assert_eq!(codes(&profile)[0], "exec_mask_unreadable");
 }
@@ -144,4 +144,49 @@ fn a_given_file_may_have_any_name() {
 fn a_database_gets_the_advice_to_profile_again() {
     let error = Capture::empty().with("1_results.db", "SQLite format 3\0").inputs().unwrap_err();
     assert!(error.to_string().contains("--kernel-trace --output-format json"), "{error}");
+}
+
+#[test]
+fn letter_case_neither_hides_the_kernel_trace_nor_doubles_the_samples() {
+    let named = traps().with("9_KERNEL_TRACE.CSV", KERNELS).read();
+    assert_eq!(named.kernels[0].name.as_deref(), Some("add(float*, int)"));
+    let twins = traps().with("9_results.JSON", results(&[process(9, &[trap(0, 2)])]));
+    assert_eq!(twins.read().counts().samples, 1);
+}
+
+#[test]
+fn no_break_spaces_make_no_rows_of_their_own() {
+    let kernels = format!("{KERNELS}\"add(float*,\u{a0}int)\",2\n");
+    let table = TRAPS.replacen("v_add_f32 v0", "v_add_f32\u{a0}v0", 1);
+    let profile =
+        Capture::empty().with(TRAP_FILE, table).with("9_kernel_trace.csv", kernels).read();
+    assert_eq!(rows(&profile), ["add(float*, int) - v_add_f32 2", "add(float*, int) 0x1000  1"]);
+}
+
+#[test]
+fn rounded_masks_give_no_mean_of_lanes() {
+    let json = results(&[process(9, &[trap(0, 0), with(trap(0, 0), json!({"exec_mask": 1}))])]);
+    for (name, text, rounded) in [
+        ("results.json", &*json, "18446744073709552000"),
+        ("results.json", &json, "1.8446744073709552e+19"),
+        (TRAP_FILE, TRAPS, "18446744073709500000"),
+    ] {
+        let profile =
+            Capture::empty().with(name, text.replace(&u64::MAX.to_string(), rounded)).read();
+        assert_eq!(profile.counts().active_lanes.get(), None);
+        assert_eq!(codes(&profile)[0], "exec_mask_unreadable");
+    }
+}
+
+#[test]
+fn a_damaged_viewer_index_is_named() {
+    let error = viewer(json!({})).with("filenames.json", "{\"a\" 1").inputs().unwrap_err();
+    assert!(error.to_string().contains("filenames.json: at byte 5: expected a colon"), "{error}");
+}
+
+#[test]
+fn a_viewers_numbers_may_be_floats() {
+    let table = json!({"code": [["s_nop 0", 0, 1, "", 2.0, 256.0, 3.0]]});
+    let capture = viewer(json!({"pc_sampling": true})).with("code.json", table.to_string());
+    assert_eq!(rows(&capture.read()), ["- 0x100 s_nop 3"]);
 }

@@ -170,6 +170,7 @@ fn a_sink_gets_every_kept_sample_whole_and_can_end_the_reading() {
     );
     assert_eq!((sample.timestamp, sample.workgroup), (Some(Nanos((1 << 60) + 1)), Some([6, 7, 8])));
     assert_eq!(sample.hardware.map(|it| (it.compute_unit, it.simd, it.wave_slot)), Some((4, 3, 5)));
+    assert_eq!(sample.hardware.unwrap().workgroup_slot, Some(9));
     let outcome = wavelens_samples::stream(&inputs, &Options::default(), &mut Small::default());
     assert!(matches!(outcome, Err(Error::Sink(_))));
 }

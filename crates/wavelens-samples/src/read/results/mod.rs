@@ -8,15 +8,12 @@ mod sniff;
 mod tables;
 
 use std::collections::VecDeque;
-use std::fs;
 use std::mem;
-use std::path::Path;
 
 use foldhash::HashMap;
 use wavelens_core::{Note, Pc, counted};
 use wavelens_inputs::json::{JsonError, JsonReader};
 use wavelens_inputs::rocprofv3::{ResultsVisitor, TOP_KEY, walk_processes};
-use wavelens_inputs::stream::Reading;
 
 use self::record::Record;
 pub(crate) use self::sniff::{announces_samples, is_results};
@@ -27,13 +24,6 @@ use crate::{Error, SampleFile};
 
 const SAMPLE_SECTIONS: [&str; 2] =
     ["buffer_records.pc_sample_host_trap", "buffer_records.pc_sample_stochastic"];
-
-/// Tells the progress bar of one more pass over `path`.
-pub(super) fn expect(path: &Path, reading: &Reading) {
-    if let (Some(progress), Ok(file)) = (&reading.progress, fs::metadata(path)) {
-        progress.expect(file.len());
-    }
-}
 
 pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error> {
     let first_tally = job.tallies.len();
@@ -48,7 +38,7 @@ pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error
     };
     let cut = walk.pass()?;
     if walk.second_pass.iter().any(|state| matches!(state, State::Gathering(_))) {
-        expect(&file.path, &walk.job.reading);
+        walk.job.reading.expect(&file.path);
         walk.is_second_pass = true;
         walk.state = walk.second_pass.pop_front().unwrap_or(State::Done);
         walk.pass()?;
@@ -113,11 +103,13 @@ impl Walk<'_, '_, '_> {
         let State::Counting(counter) = &mut self.state else { return Ok(()) };
         let Counter { tally, lookup, slots } = &mut **counter;
         let in_full = self.job.sink.is_some();
-        let Record { pc, index, mut sample } = json.record(|it| Record::parse(it, in_full))?;
+        let Record { pc, index, has_mask, mut sample } =
+            json.record(|it| Record::parse(it, in_full))?;
         let Some(pc) = pc else {
             self.skipped += 1;
             return Ok(());
         };
+        tally.rounded_masks += u64::from(has_mask && sample.exec_mask.is_none());
         let kernel = lookup.kernel_of(sample.dispatch_id);
         if tally.kernels[kernel.0].agent.as_ref().is_some_and(|agent| agent.wave_size == 32) {
             // The upper half of the register is no part of a narrow wave's mask.

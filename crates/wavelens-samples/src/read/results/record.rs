@@ -10,6 +10,8 @@ pub(super) struct Record {
     pub pc: Option<Pc>,
     /// Its place in the tables of instructions and comments.
     pub index: Option<u64>,
+    /// Whether it has an execution mask, readable or not.
+    pub has_mask: bool,
     pub sample: Sample,
 }
 
@@ -39,7 +41,9 @@ impl Record {
                     self.pc = object.zip(offset).map(|(object, offset)| Pc::new(object, offset));
                 }
                 b"dispatch_id" => sample.dispatch_id = value.scalar()?.unsigned(),
-                b"exec_mask" => sample.exec_mask = value.scalar()?.unsigned(),
+                b"exec_mask" => {
+                    (self.has_mask, sample.exec_mask) = (true, value.scalar()?.unsigned())
+                }
                 b"wave_issued" => issued = flag(value.scalar()?),
                 b"inst_type" => sample.instruction_type = InstructionType::parse(name(value)?),
                 b"wave_cnt" => sample.waves = value.scalar()?.unsigned().and_then(small),
@@ -69,7 +73,7 @@ fn read_detail(sample: &mut Sample, key: &[u8], value: &mut Cursor<'_>) -> Resul
     Ok(())
 }
 
-const HARDWARE_KEYS: [&str; 11] = [
+const HARDWARE_KEYS: [&str; 12] = [
     "chiplet",
     "shader_engine_id",
     "shader_array_id",
@@ -81,10 +85,12 @@ const HARDWARE_KEYS: [&str; 11] = [
     "pipe_id",
     "queue_id",
     "vm_id",
+    // With a space, as rocprofv3 writes it.
+    "workgroup_id ",
 ];
 
-fn hardware(ids: [Option<u64>; 11]) -> Option<HardwareId> {
-    let [chiplet, engine, array, unit, simd, slot, workgroup_slot, microengine, pipe, queue, vm] =
+fn hardware(ids: [Option<u64>; 12]) -> Option<HardwareId> {
+    let [chiplet, engine, array, unit, simd, slot, group, microengine, pipe, queue, vm, spaced] =
         ids.map(|id| id.and_then(small));
     Some(HardwareId {
         chiplet: chiplet?,
@@ -93,7 +99,7 @@ fn hardware(ids: [Option<u64>; 11]) -> Option<HardwareId> {
         compute_unit: unit?,
         simd: simd?,
         wave_slot: slot?,
-        workgroup_slot,
+        workgroup_slot: group.or(spaced),
         microengine,
         pipe,
         queue,

@@ -16,6 +16,7 @@ pub(super) struct Event<'a> {
     pub correlation: Option<u64>,
     pub batch: Scalar<'a>,
     pub process_group: Scalar<'a>,
+    is_bracket: bool,
     /// The text of `args`, for the rare events that need more of it.
     args: &'a [u8],
 }
@@ -50,6 +51,8 @@ impl<'a> Event<'a> {
                 b"correlation_id" => self.correlation = self.correlation.or(value.unsigned()),
                 b"batch" => self.batch = value,
                 b"Process Group Name" => self.process_group = value,
+                b"kernels" => self.is_bracket = true,
+                b"desc" => self.is_bracket |= value.as_written().starts_with(b"UserMarker frame"),
                 _ => {}
             }
             Ok(())
@@ -69,7 +72,7 @@ impl<'a> Event<'a> {
 
     #[inline]
     pub fn category(&self) -> Category {
-        const KNOWN: [(&[u8], Category); 8] = [
+        const KNOWN: [(&[u8], Category); 11] = [
             (b"cpu_op", Category::Operator),
             (b"python_function", Category::Python),
             (b"kernel", Category::Kernel),
@@ -78,9 +81,14 @@ impl<'a> Event<'a> {
             (b"trace", Category::Repeat),
             (b"gpu_user_annotation", Category::Repeat),
             (b"cuda_sync", Category::Repeat),
+            // As PyTorch 1 called them.
+            (b"operator", Category::Operator),
+            (b"memset", Category::Kernel),
+            (b"memcpy", Category::Copy),
         ];
         let text = self.category.as_written();
         let known = KNOWN.iter().find(|(name, _)| text.eq_ignore_ascii_case(name));
-        known.map_or(Category::Other, |&(_, category)| category)
+        let other = if self.is_bracket { Category::Bracket } else { Category::Other };
+        known.map_or(other, |&(_, category)| category)
     }
 }

@@ -67,7 +67,7 @@ impl ChromeTrace {
             let (mut repeats, mut python) = (0, 0);
             track.slices.retain(|slice| {
                 match (slice.category, place) {
-                    (Category::Repeat, _) => repeats += 1,
+                    (Category::Repeat, _) | (Category::Bracket, Place::Gpu) => repeats += 1,
                     (Category::Python, _) if !keep_python => python += 1,
                     (Category::Kernel | Category::Copy, _) | (_, Place::Gpu) => {
                         devices.add(&mut self, track.ids, place, slice);

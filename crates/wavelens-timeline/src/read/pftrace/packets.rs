@@ -12,23 +12,19 @@ use crate::read::not_a_trace;
 
 const MAX_PACKET_BYTES: usize = 64 << 20;
 
-/// Hands over each whole packet, and says whether the file was whole too.
+/// Hands over each whole packet, and says whether the file ends with one. `each` refuses the
+/// file by saying what it found.
 pub(super) fn for_each(
     path: &Path,
     reading: &Reading,
-    mut each: impl FnMut(Packet),
+    mut each: impl FnMut(Packet) -> Result<(), &'static str>,
 ) -> Result<bool, Error> {
     let mut file = BufReader::with_capacity(1 << 16, open_bytes(path, reading)?);
     let (mut offset, mut bytes) = (0, Vec::new());
     loop {
-        let outcome = next(&mut file, &mut bytes);
-        match outcome {
-            Ok(Some((packet, _))) if !packet.compressed_packets.is_empty() => {
-                let found = "a compressed Perfetto trace, which rocprofv3 does not write";
-                return Err(not_a_trace(path, offset, found));
-            }
+        match next(&mut file, &mut bytes) {
             Ok(Some((packet, length))) => {
-                each(packet);
+                each(packet).map_err(|found| not_a_trace(path, offset, found))?;
                 offset += length as u64;
             }
             _ if offset == 0 => return Err(not_a_trace(path, 0, "it has no Perfetto packet")),
@@ -58,7 +54,10 @@ fn next(file: &mut impl BufRead, bytes: &mut Vec<u8>) -> io::Result<Option<(Pack
     }
     let length = prost::decode_length_delimiter(&prefix[..]).map_err(io::Error::other)?;
     if length > MAX_PACKET_BYTES {
-        return Err(io::Error::other("a packet takes more than 64 MiB, which is the limit"));
+        let limit = MAX_PACKET_BYTES >> 20;
+        return Err(io::Error::other(format!(
+            "a packet takes more than {limit} MiB, which is the limit"
+        )));
     }
     bytes.resize(length, 0);
     file.read_exact(bytes)?;

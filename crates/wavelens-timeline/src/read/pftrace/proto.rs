@@ -9,6 +9,8 @@ pub(super) const SLICE_BEGIN: i32 = 1;
 pub(super) const SLICE_END: i32 = 2;
 /// In `sequence_flags`: the sequence's interned names no longer hold.
 pub(super) const STATE_CLEARED: u32 = 1;
+/// From this id on, a clock is the writer's own, and may count in steps from packet to packet.
+pub(super) const FIRST_PRIVATE_CLOCK: u32 = 64;
 
 #[derive(Message)]
 pub(super) struct Packet {
@@ -22,10 +24,48 @@ pub(super) struct Packet {
     pub interned: Option<InternedData>,
     #[prost(uint32, tag = "13")]
     pub sequence_flags: u32,
+    #[prost(message, optional, tag = "33")]
+    pub config: Option<()>,
+    #[prost(message, optional, tag = "35")]
+    pub stats: Option<TraceStats>,
     #[prost(bytes = "vec", tag = "50")]
-    pub compressed_packets: Vec<u8>,
+    pub deflated_packets: Vec<u8>,
+    #[prost(uint32, optional, tag = "58")]
+    pub clock: Option<u32>,
+    #[prost(message, optional, tag = "59")]
+    pub defaults: Option<PacketDefaults>,
     #[prost(message, optional, tag = "60")]
     pub track: Option<TrackDescriptor>,
+    #[prost(bytes = "vec", tag = "133")]
+    pub zstd_packets: Vec<u8>,
+}
+
+#[derive(Message)]
+pub(super) struct PacketDefaults {
+    #[prost(message, optional, tag = "11")]
+    pub event: Option<EventDefaults>,
+    #[prost(uint32, tag = "58")]
+    pub clock: u32,
+}
+
+#[derive(Message)]
+pub(super) struct EventDefaults {
+    #[prost(uint64, tag = "11")]
+    pub track: u64,
+}
+
+#[derive(Message)]
+pub(super) struct TraceStats {
+    #[prost(message, repeated, tag = "1")]
+    pub buffers: Vec<BufferStats>,
+}
+
+#[derive(Message)]
+pub(super) struct BufferStats {
+    #[prost(uint64, tag = "3")]
+    pub chunks_overwritten: u64,
+    #[prost(uint64, tag = "18")]
+    pub chunks_discarded: u64,
 }
 
 #[derive(Message)]
@@ -38,8 +78,10 @@ pub(super) struct TrackEvent {
     pub kind: i32,
     #[prost(uint64, tag = "10")]
     pub name_id: u64,
-    #[prost(uint64, tag = "11")]
-    pub track: u64,
+    #[prost(uint64, optional, tag = "11")]
+    pub track: Option<u64>,
+    #[prost(bytes = "vec", repeated, tag = "22")]
+    pub categories: Vec<Vec<u8>>,
     #[prost(bytes = "vec", optional, tag = "23")]
     pub name: Option<Vec<u8>>,
 }
@@ -54,6 +96,8 @@ pub(super) struct Annotation {
     pub signed: Option<i64>,
     #[prost(bytes = "vec", optional, tag = "6")]
     pub text: Option<Vec<u8>>,
+    #[prost(bytes = "vec", optional, tag = "10")]
+    pub name: Option<Vec<u8>>,
 }
 
 #[derive(Message)]
@@ -78,8 +122,18 @@ pub(super) struct Interned {
 pub(super) struct TrackDescriptor {
     #[prost(uint64, tag = "1")]
     pub id: u64,
+    #[prost(message, optional, tag = "3")]
+    pub process: Option<ProcessDescriptor>,
     #[prost(message, optional, tag = "4")]
     pub thread: Option<ThreadDescriptor>,
+    #[prost(uint64, optional, tag = "5")]
+    pub parent: Option<u64>,
+}
+
+#[derive(Message)]
+pub(super) struct ProcessDescriptor {
+    #[prost(int64, optional, tag = "1")]
+    pub pid: Option<i64>,
 }
 
 #[derive(Message)]
