@@ -39,10 +39,10 @@ pub use reader::JsonReader;
 pub use scalar::Scalar;
 
 /// Objects and arrays may be nested this deep.
-pub const MAX_DEPTH: u32 = 128;
+const MAX_DEPTH: u32 = 128;
 
 /// The most that one string, or one value given to a [`Cursor`], may take.
-pub const MAX_RECORD_BYTES: usize = 64 << 20;
+const MAX_RECORD_BYTES: usize = 64 << 20;
 
 /// A JSON file cannot be read past some place.
 #[derive(Debug, thiserror::Error)]
@@ -72,10 +72,10 @@ pub enum JsonFault {
     /// Something else stands where this must.
     #[error("expected {0}; the file is damaged or is not JSON")]
     Expected(&'static str),
-    /// See [`MAX_DEPTH`].
+    /// Nesting passes its limit.
     #[error("values are nested more than {MAX_DEPTH} deep, which is the limit")]
     TooDeep,
-    /// See [`MAX_RECORD_BYTES`].
+    /// One value passes the limit of size.
     #[error("one value takes more than {} MiB, which is the limit", MAX_RECORD_BYTES >> 20)]
     TooLong,
     /// See [`JsonReader::halt`].

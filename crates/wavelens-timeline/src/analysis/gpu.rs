@@ -9,7 +9,7 @@ use super::sums::{Longest, Union};
 use crate::event::OperationKind;
 use crate::names::NameId;
 use crate::remarks::{STREAM_OVERLAP, Tally};
-use crate::results::{DeviceTime, Gap, Gpu, GpuTime, GpuTotals, KernelTime, Ranked, percent_of};
+use crate::results::{DeviceTime, Gap, Gpu, GpuTime, GpuTotals, KernelTime};
 use crate::timeline::{Device, Operation, Timeline};
 
 /// `None` if there are no GPU operations. Gaps are placed from the start of the frames.
@@ -126,61 +126,4 @@ fn variance_of_sum(lengths: &[Nanos], steps: usize) -> f64 {
     let count = sums.len() as f64;
     let mean = sums.clone().sum::<f64>() / count;
     count * sums.map(|sum| (sum - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0)
-}
-
-impl KernelTime {
-    fn add(&mut self, other: &Self) {
-        self.calls += other.calls;
-        self.total += other.total;
-        self.max = self.max.max(other.max);
-        self.total_variance += other.total_variance;
-    }
-}
-
-impl GpuTime {
-    fn add(&mut self, other: Self) {
-        self.span += other.span;
-        self.busy += other.busy;
-        self.idle += other.idle;
-        self.compute += other.compute;
-        self.comm += other.comm;
-        self.copy += other.copy;
-        self.exposed_comm += other.exposed_comm;
-        self.exposed_copy += other.exposed_copy;
-    }
-}
-
-impl GpuTotals {
-    fn new(time: GpuTime, kernels: Vec<KernelTime>, copies: Vec<KernelTime>, shown: usize) -> Self {
-        let ranked = |mut entries: Vec<KernelTime>| {
-            entries.sort_by(|a, b| b.total.cmp(&a.total).then_with(|| a.name.cmp(&b.name)));
-            Ranked { entries, shown }
-        };
-        let hidden_comm = time.comm - time.exposed_comm;
-        Self {
-            time,
-            busy_pct: percent_of(time.busy, time.span),
-            comm_overlap_pct: (time.comm.0 > 0).then(|| percent_of(hidden_comm, time.comm)),
-            kernel_calls: kernels.iter().map(|kernel| kernel.calls).sum(),
-            kernel_names: kernels.len(),
-            kernel_time: kernels.iter().map(|kernel| kernel.total).sum(),
-            kernels: ranked(kernels),
-            copies: ranked(copies),
-        }
-    }
-
-    /// The totals over all of `parts`, if there are any.
-    pub(crate) fn sum(parts: &[&Self]) -> Option<Self> {
-        let shown = parts.first()?.kernels.shown;
-        let mut time = GpuTime::default();
-        parts.iter().for_each(|part| time.add(part.time));
-        let merged = |list: fn(&Self) -> &Ranked<KernelTime>| {
-            let mut sums: HashMap<&str, KernelTime> = HashMap::default();
-            for entry in parts.iter().flat_map(|part| list(part).all()) {
-                sums.entry(&entry.name).or_default().add(entry);
-            }
-            sums.into_iter().map(|(name, sum)| KernelTime { name: name.into(), ..sum }).collect()
-        };
-        Some(Self::new(time, merged(|it| &it.kernels), merged(|it| &it.copies), shown))
-    }
 }

@@ -10,3 +10,4 @@ pub(crate) mod slow_frames;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod totals;
