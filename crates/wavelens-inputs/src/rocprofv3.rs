@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use crate::csv::{Column, CsvError, Row};
 use crate::json::{JsonError, JsonReader};
 
 /// The only top-level key of a results file. Its value has one object for each process.
@@ -44,4 +45,13 @@ pub fn walk_processes(
 pub fn plain_spaces(name: Cow<'_, str>) -> Cow<'_, str> {
     const NO_BREAK: [char; 2] = ['\u{a0}', '\u{202f}'];
     if name.is_ascii() { name } else { name.replace(NO_BREAK, " ").trim().to_owned().into() }
+}
+
+/// rocprofv3 does not escape quotes, so a lone one runs a cell on into a later row.
+pub fn check_quotes(row: Row<'_>, column: Column) -> Result<(), CsvError> {
+    let cell = row.bytes(column);
+    if cell.contains(&b'\n') && cell.windows(2).any(|pair| pair == b"\",") {
+        return Err(row.error("a quote that is not escaped has joined rows; capture as JSON"));
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use wavelens_code::demangle;
 use wavelens_core::{Nanos, Note, Pc};
 use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
-use wavelens_inputs::rocprofv3::plain_spaces;
+use wavelens_inputs::rocprofv3::{check_quotes, plain_spaces};
 
 use super::{Job, cut_short};
 use crate::inputs::kernel_trace_of;
@@ -105,6 +105,7 @@ pub(super) fn read(file: &SampleFile, job: &mut Job<'_, '_>) -> Result<(), Error
                 break;
             }
         };
+        check_quotes(row, columns.comment)?;
         let sample = columns.sample(row)?;
         tally.rounded_masks += u64::from(columns.exec_mask.is_some() && sample.exec_mask.is_none());
         let kernel = sample.dispatch_id.and_then(|id| kernels.get(&id).copied());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use wavelens_inputs::AtPath;
 use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
-use wavelens_inputs::rocprofv3::plain_spaces;
+use wavelens_inputs::rocprofv3::{check_quotes, plain_spaces};
 use wavelens_inputs::stream::{Reading, plain_name};
 
 use super::feed::{Feed, Places, Record};
@@ -114,7 +114,9 @@ impl Run<'_, '_> {
 
     fn calls(&mut self, file: &mut CsvFile) -> Result<(), CsvError> {
         let (pid, tid) = (file.column(&["Process_Id"]), file.require(&["Thread_Id"])?);
+        let function = file.require(&["Function"])?;
         self.for_each_record(file, "Function", |feed, record, row| {
+            check_quotes(row, function)?;
             feed.call(record, &Thread::numbered(number(row, pid)?, number(row, Some(tid))?));
             Ok(())
         })

@@ -287,3 +287,9 @@ fn every_format_fills_the_progress_bar() {
         assert!(announced > 0 && read == announced, "{read} of {announced}");
     }
 }
+
+#[test]
+fn rows_joined_by_a_lone_quote_are_an_error() {
+    let ranges = format!("{CALLS}{}", "\"5\" disk\",7,8,1,0,4\n".repeat(2));
+    assert_has(&csv().file("7_rccl_api_trace.csv", ranges).error("."), "line 3: a quote that is");
+}

@@ -37,6 +37,13 @@ fn a_csv_may_end_inside_a_row_but_not_have_a_short_one_before() {
 }
 
 #[test]
+fn rows_joined_by_a_lone_quote_are_an_error() {
+    let table = TABLE.replace("a.hip", "a\".hip").replace("v_mov_b32 v0, 0", "s_endpgm");
+    let error = read(TABLE_FILE, table.as_bytes()).unwrap_err();
+    assert!(error.to_string().contains("line 3: a quote that is not escaped"), "{error}");
+}
+
+#[test]
 fn a_csv_row_without_a_dispatch_is_no_sample() {
     let error = read(TABLE_FILE, format!("{TABLE},text,,0,\n").as_bytes()).unwrap_err();
     assert!(error.to_string().contains("line 4: Dispatch_Id"), "{error}");
