@@ -94,7 +94,7 @@ fn metadata(bytes: &[u8]) -> Section {
 
 #[test]
 fn encodings_that_crash_llvm_are_shown_as_data() {
-    let cases: [(&str, &[u32]); 9] = [
+    let cases: [(&str, &[u32]); _] = [
         ("gfx1100", &[0x88bf_ff74]),
         ("gfx942", &[0x0200_00f9, 0x0607_0600]),
         ("gfx1030", &[0x0600_00f9, 0x0706_0600]),
@@ -102,6 +102,9 @@ fn encodings_that_crash_llvm_are_shown_as_data() {
         ("gfx942", &[0xe06e_7b65, 0xff10_17b7]),
         ("gfx942", &[0xd1fa_41ea, 0x2245_ff8e]),
         ("gfx942", &[0xd024_90ff, 0x0001_9400]),
+        ("gfx950", &[0xd3ad_04ea, 0xac91_91ac]),
+        ("gfx950", &[0xd3ac_0000, 0x0002_0100, 0xd3ad_0b2b, 0x6bfe_bb78]),
+        ("gfx1201", &[0xbe80_4eff, 0]),
         ("gfx1250", &[0xcc33_1886, 0x1400_0400]),
         ("gfx1250", &[0xcc35_0000, 0x0402_0501, 0xcc33_1886, 0x1400_0400]),
     ];

@@ -11,14 +11,27 @@ const FIRST_VGPR: u32 = 0x100;
 
 /// Whether the instruction that `words` begin with is one of them.
 pub(super) fn is_fatal(words: [u32; 4], generation: Generation) -> bool {
-    let [first, second, third, fourth] = words;
+    let [first, second, ..] = words;
+    // A scaled matrix instruction is two words for the scales, and then a plain one.
+    let matrix = |prefixes: &[u32]| match words {
+        [_, _, third, fourth] if prefixes.contains(&(first >> 16)) => (third, fourth),
+        _ => (first, second),
+    };
     match generation {
-        Generation::Gfx9 => has_reserved_selector(first, second) || has_long_literal(first, second),
+        Generation::Gfx9 => {
+            let (plain_first, plain_second) = matrix(&[0xd3ac]);
+            has_reserved_selector(first, second)
+                || has_long_literal(first, second)
+                || has_long_literal(plain_first, plain_second)
+                || matches!(plain_first >> 16, 0xd3ad | 0xd3ae) && has_scalar_matrix(plain_second)
+        }
         Generation::Gfx10 => has_reserved_selector(first, second),
-        Generation::Gfx11 | Generation::Gfx12 => false,
+        Generation::Gfx11 => false,
+        Generation::Gfx12 => is_barrier_with_literal(first),
         Generation::Gfx1250 => {
-            let is_scaled = matches!(first >> 16, 0xcc35 | 0xcc3a);
-            has_scalar_matrix(first, second) || is_scaled && has_scalar_matrix(third, fourth)
+            let (plain_first, plain_second) = matrix(&[0xcc35, 0xcc3a]);
+            is_barrier_with_literal(first)
+                || plain_first >> 16 == 0xcc33 && has_scalar_matrix(plain_second)
         }
     }
 }
@@ -52,7 +65,13 @@ fn has_long_literal(first: u32, second: u32) -> bool {
     }
 }
 
-/// The matrices of `v_wmma_f32_16x16x128_f8f6f4` must be in vector registers.
-fn has_scalar_matrix(first: u32, second: u32) -> bool {
-    first >> 16 == 0xcc33 && sources(second)[..2].iter().any(|&source| source < FIRST_VGPR)
+/// The `f8f6f4` instructions must have their matrices in vector registers.
+fn has_scalar_matrix(second: u32) -> bool {
+    sources(second)[..2].iter().any(|&source| source < FIRST_VGPR)
+}
+
+fn is_barrier_with_literal(first: u32) -> bool {
+    const SCALAR_WITH_ONE_SOURCE: u32 = 0x17d;
+    let is_barrier = matches!(first >> 8 & 0xff, 0x4e..=0x52 | 0x57);
+    first >> 23 == SCALAR_WITH_ONE_SOURCE && is_barrier && first & 0xff == LITERAL
 }
