@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
+use std::io;
 use std::path::PathBuf;
 
 use walkdir::WalkDir;
@@ -24,9 +25,10 @@ pub fn find_files(paths: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<PathBu
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) if error.loop_ancestor().is_some() => continue,
-                Err(error) if error.depth() == 0 => return Err(error).at(root),
                 Err(error) => {
-                    notes.push(Note::new("unreadable_path", format!("skipped: {error}")));
+                    let (path, depth) = (error.path().unwrap_or(root).to_owned(), error.depth());
+                    let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
+                    pass_over(FileError { path, cause }, depth, notes)?;
                     continue;
                 }
             };
@@ -36,16 +38,22 @@ pub fn find_files(paths: &[PathBuf], notes: &mut Vec<Note>) -> Result<Vec<PathBu
                 walk.skip_current_dir();
             } else if entry.file_type().is_file() && is_new {
                 // Readers that know a file by its content would pass over it without a word.
-                match File::open(entry.path()).at(entry.path()) {
-                    Err(error) if entry.depth() == 0 => return Err(error),
-                    Err(error) => notes.push(Note::new("unreadable_path", error.to_string())),
-                    Ok(_) => {}
+                if let Err(error) = File::open(entry.path()).at(entry.path()) {
+                    pass_over(error, entry.depth(), notes)?;
                 }
                 files.push(entry.into_path());
             }
         }
     }
     Ok(files)
+}
+
+fn pass_over(error: FileError, depth: usize, notes: &mut Vec<Note>) -> Result<(), FileError> {
+    if depth == 0 {
+        return Err(error);
+    }
+    notes.push(Note::new("unreadable_path", format!("skipped {error}")));
+    Ok(())
 }
 
 #[cfg(test)]
@@ -66,6 +74,24 @@ mod tests {
         let mut notes = Vec::new();
         let files = find_files(&[root.path().to_owned(), at("a")], &mut notes).unwrap();
         assert_eq!(files, [at("a"), at("b/inner"), at("c")]);
+        assert_eq!(notes, []);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn what_cannot_be_opened_is_named_in_a_note() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let root = tempfile::tempdir().unwrap();
+        let [broken, locked] = ["broken", "locked"].map(|name| root.path().join(name));
+        symlink("nowhere", &broken).unwrap();
+        fs::write(&locked, "").unwrap();
+        fs::set_permissions(&locked, fs::Permissions::from_mode(0o0)).unwrap();
+        let mut notes = Vec::new();
+        find_files(&[root.path().to_owned()], &mut notes).unwrap();
+        // The superuser opens any file.
+        for path in [broken, locked].iter().filter(|path| File::open(path).is_err()) {
+            assert!(notes.remove(0).message.starts_with(&format!("skipped {}: ", path.display())));
+        }
         assert_eq!(notes, []);
     }
 

@@ -12,11 +12,11 @@ const HEAD_BYTES: u64 = 4096;
 /// Writes `path` through a temporary file beside it.
 ///
 /// An existing file is replaced only if it is empty or `is_same_kind` accepts its first bytes.
-pub fn write(
+pub fn write<E: From<io::Error>>(
     path: &Path,
     is_same_kind: impl FnOnce(&[u8]) -> bool,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+    fill: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+) -> Result<(), E> {
     if path.try_exists()? {
         let mut head = Vec::new();
         if path.is_file() {
@@ -24,7 +24,7 @@ pub fn write(
         }
         if !path.is_file() || !(head.is_empty() || is_same_kind(&head)) {
             let advice = "exists and is not an earlier output of this kind; choose another name";
-            return Err(io::Error::new(io::ErrorKind::AlreadyExists, advice));
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, advice).into());
         }
     }
     // A link to an earlier output stays a link.
@@ -34,8 +34,8 @@ pub fn write(
     let mut out = BufWriter::new(File::create_new(&staged)?);
     fill(&mut out)?;
     // A network file system reports a full disk only now.
-    out.into_inner()?.sync_all()?;
-    fs::rename(staged, target)
+    out.into_inner().map_err(io::Error::from)?.sync_all()?;
+    Ok(fs::rename(staged, target)?)
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The program's two streams: results on stdout, everything else on stderr.
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +18,10 @@ struct Pipe {
 
 impl Pipe {
     fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
-        result.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
+        result.map_err(|error| {
+            self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe;
+            io::Error::new(error.kind(), format!("standard output: {error}"))
+        })
     }
 }
 
@@ -48,12 +52,13 @@ impl Progress for Bar {
 
 pub struct Console {
     out: BufWriter<Pipe>,
+    noted: HashSet<String>,
 }
 
 impl Console {
     pub fn new() -> Self {
         let pipe = Pipe { stdout: io::stdout().lock(), is_closed: false };
-        Self { out: BufWriter::with_capacity(1 << 16, pipe) }
+        Self { out: BufWriter::with_capacity(1 << 16, pipe), noted: HashSet::new() }
     }
 
     /// Where results go.
@@ -66,9 +71,12 @@ impl Console {
         self.out.get_ref().is_closed
     }
 
+    /// Prints those that have not been printed yet.
     pub fn notes<'a>(&mut self, notes: impl IntoIterator<Item = &'a Note>) {
         for note in notes {
-            self.remark("note", &note.message);
+            if self.noted.insert(note.message.clone()) {
+                self.remark("note", &note.message);
+            }
         }
     }
 

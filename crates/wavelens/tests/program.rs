@@ -38,3 +38,13 @@ fn the_verbose_version_says_what_can_be_disassembled() {
     let without = output(&["--version", "--verbose"], "/nowhere");
     assert!(without.contains("No disassembler") && without.contains("gfx942"), "{without}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_behind_standard_output_is_an_error_that_says_so() {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavelens"));
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let done = command.args(["completions", "bash"]).stdout(full).output().unwrap();
+    assert_eq!(done.status.code(), Some(2));
+    assert!(done.stderr.starts_with(b"error: standard output: "));
+}

@@ -1,6 +1,5 @@
 //! `wavelens att`
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -116,10 +115,7 @@ impl Args {
             }
             Format::Json => write_json(console.out(), &decoded, self.top, &notes)?,
         }
-        let mut seen = HashSet::new();
-        console.notes(
-            decoded.iter().flat_map(|one| &one.notes).filter(|note| seen.insert(&note.message)),
-        );
+        console.notes(decoded.iter().flat_map(|one| &one.notes));
         Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! Goes through the dispatches, and writes their markers in the chosen format.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anyhow::{bail, ensure};
@@ -88,8 +87,7 @@ impl Job<'_> {
         self.bar.finish_and_clear();
         let of_code = self.dispatches.iter().flat_map(|dispatch| dispatch.library.notes());
         self.notes.extend(of_code.chain(profiles.iter().flat_map(|profile| profile.notes.clone())));
-        let mut seen = HashSet::new();
-        self.notes.retain(|note| seen.insert(note.message.clone()));
+        Note::drop_repeats(&mut self.notes);
         if profiles.iter().all(|profile| profile.kernels.is_empty()) {
             bail!(self.why_none(&profiles));
         }

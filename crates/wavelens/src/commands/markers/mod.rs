@@ -7,7 +7,7 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::bail;
-use wavelens_inputs::AtPath;
+use wavelens_inputs::FileError;
 use wavelens_output::whole_file;
 use wavelens_sqtt::Dispatch;
 use wavelens_sqtt::markers::Filter;
@@ -86,25 +86,19 @@ impl Args {
         let (engines, cus) = (self.se.clone(), self.cu.clone());
         let filter = Filter { engines, cus, simds: self.simd.clone(), waves: self.wave.clone() };
         let bar = console.progress("Decoding", dispatches.iter().map(Dispatch::bytes).sum());
-        let shown = notes.len();
         let mut job = Job { args: &self, dispatches, filter, bar, notes };
         let outcome = match &self.out {
             None => job.write(console.out()),
             Some(path) => {
-                let mut failure = None;
-                let written = whole_file::write(
-                    path,
-                    |head| self.format.wrote(head),
-                    |out| {
-                        failure = job.write(out).err();
-                        failure.as_ref().map_or(Ok(()), |_| Err(io::ErrorKind::Other.into()))
-                    },
-                );
-                failure.map_or_else(|| Ok(written.at(path)?), Err)
+                whole_file::write(path, |head| self.format.wrote(head), |out| job.write(out))
+                    .map_err(|error| match error.downcast::<io::Error>() {
+                        Ok(cause) => FileError { path: path.clone(), cause }.into(),
+                        Err(other) => other,
+                    })
             }
         };
         job.bar.finish_and_clear();
-        console.notes(&job.notes[shown..]);
+        console.notes(&job.notes);
         outcome
     }
 
