@@ -147,7 +147,9 @@ impl Kernel {
 
     /// The mean number of waves on a SIMD, as measured.
     pub fn waves_per_simd(&self) -> Option<f64> {
-        let sampled = || Some(self.samples.as_ref()?.counts.waves.get()? / self.simds_per_cu());
+        // After gfx9, AMD's headers disagree on whether a sample counts its CU's waves or its SIMD's.
+        let samples = self.samples.as_ref().filter(|_| self.generation() == Generation::Gfx9);
+        let sampled = || Some(samples?.counts.waves.get()? / self.simds_per_cu());
         self.trace
             .as_ref()
             .and_then(Trace::waves_per_simd)
@@ -160,8 +162,12 @@ impl Kernel {
         Some(counters.get("wave.occupancy")? / counters.compute_units? / self.simds_per_cu())
     }
 
-    /// Profiles that name no GPU are nearly always of an Instinct.
     pub(crate) fn simds_per_cu(&self) -> f64 {
-        self.gpu.map_or(Generation::Gfx9, |gpu| gpu.generation).simds_per_cu().into()
+        self.generation().simds_per_cu().into()
+    }
+
+    /// Profiles that name no GPU are nearly always of an Instinct.
+    fn generation(&self) -> Generation {
+        self.gpu.map_or(Generation::Gfx9, |gpu| gpu.generation)
     }
 }

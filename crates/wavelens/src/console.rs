@@ -43,11 +43,18 @@ struct Bar(ProgressBar);
 impl Progress for Bar {
     fn expect(&self, bytes: u64) {
         self.0.inc_length(bytes);
+        self.0.set_style(bar_style());
     }
 
     fn advance(&self, bytes: u64) {
         self.0.inc(bytes);
     }
+}
+
+/// The spinner keeps turning through the work that follows the last byte.
+fn bar_style() -> ProgressStyle {
+    ProgressStyle::with_template("{spinner} {msg} {bar:30} {bytes}/{total_bytes}, {eta} left")
+        .expect("the template is valid")
 }
 
 pub struct Console {
@@ -90,16 +97,20 @@ impl Console {
         let _ = writeln!(io::stderr(), "{kind}: {}", escape::terminal(message));
     }
 
-    /// A bar for a reader that finds out how much there is. It clears itself when dropped.
+    /// A spinner that becomes a bar once a reader finds out how much there is.
     pub fn reading(&self) -> Arc<dyn Progress> {
-        Arc::new(Bar(self.progress("Reading", 0)))
+        let spinner = self.spinner("Reading");
+        spinner.set_length(0);
+        Arc::new(Bar(spinner))
     }
 
-    /// For work of unknown length. It shows only on a terminal and clears itself.
+    /// For work of unknown length. It shows only on a terminal, and clears itself when dropped.
     pub fn spinner(&self, activity: &'static str) -> ProgressBar {
         let spinner =
             ProgressBar::new_spinner().with_message(activity).with_finish(ProgressFinish::AndClear);
-        spinner.enable_steady_tick(Duration::from_millis(100));
+        if !spinner.is_hidden() {
+            spinner.enable_steady_tick(Duration::from_millis(100));
+        }
         spinner
     }
 
@@ -108,14 +119,10 @@ impl Console {
         std::path::Path::new("/dev/stdout").is_file()
     }
 
-    /// A bar over `total_bytes` of input. It shows only on a terminal and clears itself.
+    /// The same with a bar over `total_bytes` of input.
     pub fn progress(&self, activity: &'static str, total_bytes: u64) -> ProgressBar {
-        let style =
-            ProgressStyle::with_template("{msg} {bar:30} {bytes}/{total_bytes}, {eta} left")
-                .expect("the template is valid");
-        ProgressBar::new(total_bytes)
-            .with_style(style)
-            .with_message(activity)
-            .with_finish(ProgressFinish::AndClear)
+        let bar = self.spinner(activity);
+        bar.set_length(total_bytes);
+        bar.with_style(bar_style())
     }
 }

@@ -48,3 +48,11 @@ fn a_share_comes_with_its_error_and_bounds_the_gain() {
     assert!(finding.message.starts_with("50% ± 3 "), "{finding:?}");
     assert_gain(&finding, 2.0);
 }
+
+#[test]
+fn samples_give_the_occupancy_only_on_gfx9() {
+    let mut kernel = sampled("s_barrier", StallReason::BarrierWait, 1);
+    kernel.samples.as_mut().unwrap().counts.waves = Mean { sum: 8, count: 1 };
+    let on = |gpu| Kernel { gpu: Gpu::named(gpu), ..kernel.clone() }.waves_per_simd();
+    assert_eq!(["gfx942", "gfx1201"].map(on), [Some(2.0), None]);
+}
