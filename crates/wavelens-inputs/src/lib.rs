@@ -23,4 +23,4 @@ mod text;
 pub use file_error::{AtPath, FileError};
 pub use find::find_files;
 pub use read_error::ReadError;
-pub use text::read_text;
+pub use text::{read_text, read_text_up_to};

@@ -16,6 +16,7 @@
 //! ```
 
 mod file;
+mod header;
 mod number;
 mod record;
 mod row;

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 /// A row longer than this has an unclosed quote.
-const MAX_ROW_BYTES: u64 = 64 << 20;
+pub(super) const MAX_ROW_BYTES: u64 = 16 << 20;
 /// Room before the first cell, so that the 16 bytes that end any cell can be loaded.
 const MARGIN: usize = 16;
 const ONES: u64 = 0x0101_0101_0101_0101;
@@ -17,6 +17,7 @@ pub(super) struct Record {
     bounds: Vec<usize>,
     /// How many lines have been read.
     pub lines: u64,
+    pub has_line_end: bool,
 }
 
 impl Record {
@@ -31,13 +32,16 @@ impl Record {
             let is_end = source.read_until(b'\n', &mut self.text)? == 0;
             if is_end && is_quoted || source.limit() == 0 {
                 self.lines = first_line;
-                return Err(io::Error::other("a quote is never closed, or the row is over 64 MB"));
+                let most = MAX_ROW_BYTES >> 20;
+                let cause = format!("a quote is never closed, or the row is over {most} MB");
+                return Err(io::Error::other(cause));
             } else if is_end {
                 return Ok(false);
             }
             self.lines += 1;
             is_quoted = self.text[start..].iter().fold(is_quoted, |is, &byte| is ^ (byte == b'"'));
             if !is_quoted {
+                self.has_line_end = self.text.ends_with(b"\n");
                 self.split(separator);
                 return Ok(true);
             }

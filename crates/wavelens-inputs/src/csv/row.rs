@@ -27,7 +27,7 @@ impl<'a> Row<'a> {
     /// The cell as a number, or `None` if it is empty, `N/A`, `NaN` or the like.
     #[inline]
     pub fn number(self, column: Column) -> Result<Option<f64>, CsvError> {
-        number::float(self.bytes(column), self.file.separator).map_err(|f| self.fault(column, f))
+        number::float(self.bytes(column), &self.file.notation).map_err(|f| self.fault(column, f))
     }
 
     /// Appends [`Self::number`] for each of `columns`, with NaN for `None`. Faster for wide rows.
@@ -46,7 +46,7 @@ impl<'a> Row<'a> {
     /// The cell with its whole part exact, as timestamps above 2^53 need, or `None` if it is empty.
     #[inline]
     pub fn decimal(self, column: Column) -> Result<Option<Decimal>, CsvError> {
-        number::decimal(self.bytes(column), self.file.separator).map_err(|f| self.fault(column, f))
+        number::decimal(self.bytes(column), &self.file.notation).map_err(|f| self.fault(column, f))
     }
 
     /// The exact whole part of a cell that must not be empty.
@@ -58,7 +58,7 @@ impl<'a> Row<'a> {
 
     /// Whether [`Self::decimal`] fails because a spreadsheet cut the cell to a few digits.
     pub fn is_rounded(self, column: Column) -> bool {
-        number::decimal(self.bytes(column), self.file.separator) == Err(Fault::Rounded)
+        number::decimal(self.bytes(column), &self.file.notation) == Err(Fault::Rounded)
     }
 
     /// About how many bytes the row takes in an uncompressed file.
@@ -79,6 +79,6 @@ impl<'a> Row<'a> {
     #[cold]
     fn fault(self, column: Column, fault: Fault) -> CsvError {
         let shown: String = self.text(column).chars().take(40).collect();
-        self.error(format!("{} is {shown:?}, {fault}", self.file.names[column.0]))
+        self.error(format!("{} is {shown:?}, {fault}", self.file.header.names[column.0]))
     }
 }

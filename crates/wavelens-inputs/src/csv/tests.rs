@@ -2,8 +2,16 @@ use std::io::Write;
 
 use proptest::prelude::*;
 
-use super::number::{Fault, decimal, float};
+use super::number::{Fault, Notation};
 use super::*;
+
+fn float(cell: &[u8], separator: u8) -> Result<Option<f64>, Fault> {
+    number::float(cell, &Notation::new(separator))
+}
+
+fn decimal(cell: &[u8], separator: u8) -> Result<Option<Decimal>, Fault> {
+    number::decimal(cell, &Notation::new(separator))
+}
 
 fn read(bytes: &[u8]) -> Result<Vec<(String, Option<f64>)>, String> {
     let mut saved = tempfile::NamedTempFile::new().unwrap();
@@ -63,6 +71,12 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("Kernel_Name,Value\nf,1,2\n", "FILE: line 2: the row has 3 fields"),
         ("Kernel_Name,Value\n\"f,1\ng,2\n", "FILE: line 2: a quote is never closed"),
         ("Kernel_Name,Value\rf,1\r", "FILE: lines end in a bare CR"),
+        ("K\0e\0r\0", "FILE: the file is not text, or is UTF-16 with no byte-order mark"),
+        ("Kernel_Name,Value,VALUE\nf,1,1\ng,1,2\n", "FILE: line 3: two columns are named Value"),
+        ("Kernel_Name,Value\nf,\"1,234\"\ng,\"0,5\"\n", "FILE: line 3: Value is \"0,5\", and the"),
+        ("Kernel_Name,Value\nf,\"0,5\"\ng,\"1,234\"\n", "FILE: line 3: Value is \"1,234\", and"),
+        (&format!("Kernel_Name{}", ",a".repeat(16_384)), "FILE: the header has more than 16384"),
+        (&"a".repeat(17 << 20), "FILE: a line is over 16 MB"),
     ] {
         let error = read(text.as_bytes()).unwrap_err();
         assert!(error.starts_with(message), "{error}");
@@ -74,6 +88,10 @@ fn faults_name_the_file_the_line_and_the_cause() {
 #[test]
 fn numbers_that_lost_digits_or_read_two_ways_are_refused() {
     assert_eq!(float(b"5.91154E+11", b','), Err(Fault::Rounded));
+    assert_eq!(float(b"1.05E+06", b','), Err(Fault::Rounded));
+    assert_eq!(float(b"1.048576E+06", b','), Ok(Some(1048576.0)));
+    assert_eq!(float(b"0.00E+00", b','), Ok(Some(0.0)));
+    assert_eq!(decimal(b"1.33867422346919E+016", b','), Err(Fault::Rounded));
     assert_eq!(float(b"5.91154000e+11", b','), Ok(Some(5.91154e11)));
     assert_eq!(decimal(b"1.33867e+16", b','), Err(Fault::Rounded));
     assert_eq!(float(b"1,234", b';'), Err(Fault::Ambiguous));
@@ -82,6 +100,17 @@ fn numbers_that_lost_digits_or_read_two_ways_are_refused() {
     assert_eq!(float(b"1 234 567", b';'), Ok(Some(1234567.0)));
     assert_eq!(float(b"1.2.3", b','), Err(Fault::NotANumber));
     assert_eq!(decimal(b"18446744073709551615", b','), Err(Fault::TooLarge));
+}
+
+#[test]
+fn a_last_row_without_a_line_end_may_be_cut() {
+    let saved = tempfile::NamedTempFile::new().unwrap();
+    for (text, is_noted) in [("Value\n12", true), ("Value\n12\r\n ", false)] {
+        std::fs::write(&saved, text).unwrap();
+        let mut file = CsvFile::open(saved.path(), &["Value"]).unwrap();
+        while file.next_row().unwrap().is_some() {}
+        assert_eq!(file.cut_note().is_some(), is_noted);
+    }
 }
 
 #[test]
