@@ -28,6 +28,25 @@ pub enum Error {
         /// The workload.
         path: PathBuf,
     },
+    /// The files ask for a table that would be nearly all gaps.
+    #[error("{}: {cause}", path.display())]
+    TooSparse {
+        /// The workload.
+        path: PathBuf,
+        /// The limit that it passes.
+        cause: String,
+    },
+    /// Files from different machines give one number to GPUs of different kinds.
+    #[error(
+        "{}: GPU {gpu} is of another kind than in the files before it; name one machine's files",
+        path.display()
+    )]
+    MixedGpus {
+        /// The file that disagrees.
+        path: PathBuf,
+        /// The GPU's number.
+        gpu: u32,
+    },
     /// A correction names no known property of the system.
     #[error("cannot correct {name:?}: the system has no such property; it has {known}")]
     UnknownSpec {

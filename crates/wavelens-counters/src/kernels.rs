@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::formula::quantile;
+use crate::formula::{deviation, quantile};
 use crate::{Dispatch, Launch, Rows, Workload};
 
 /// How long a kernel's dispatches ran.
@@ -67,12 +67,10 @@ impl Kernel {
 impl Durations {
     fn of(mut durations: Vec<f64>) -> Option<Self> {
         let sum_ns: f64 = durations.iter().sum();
-        let (count, mean_ns) = (durations.len() as f64, sum_ns / durations.len() as f64);
-        let squares: f64 = durations.iter().map(|duration| (duration - mean_ns).powi(2)).sum();
         Some(Self {
             sum_ns,
-            mean_ns,
-            deviation_ns: (squares / (count - 1.0).max(1.0)).sqrt(),
+            mean_ns: sum_ns / durations.len() as f64,
+            deviation_ns: deviation(&durations),
             min_ns: durations.iter().copied().reduce(f64::min)?,
             max_ns: durations.iter().copied().reduce(f64::max)?,
             median_ns: quantile(&mut durations, 0.5),

@@ -14,7 +14,7 @@
 //!      gemm,1000,1900,5,15\n",
 //! )?;
 //!
-//! let workload = find_sources(&[file])[0].load(&Specs::default())?.remove(0);
+//! let workload = find_sources(&[file], &mut Vec::new())[0].load(&Specs::default(), None)?.remove(0);
 //! let kernels = workload.select(&Filter::default())?.kernels;
 //! let request = Request::metrics(["l2.hit_rate", "mfma.utilization"]);
 //! let analysis = Analysis::new(&workload, &Catalogue::builtin(workload.system.arch()), &request)?;
@@ -30,6 +30,7 @@ mod catalogue;
 mod error;
 mod formula;
 mod kernels;
+mod names;
 mod read;
 mod roofline;
 mod select;
@@ -37,13 +38,13 @@ mod source;
 mod system;
 mod table;
 mod workload;
+mod yaml;
 
 pub use analysis::{
     Analysis, Change, Clamping, Explanation, Input, Normalization, Reading, Request, Value, Values,
 };
 pub use catalogue::{Catalogue, CustomMetric, Metric, MetricId, PERCENT_OF_PEAK, Section};
 pub use error::Error;
-pub use formula::SyntaxError;
 pub use kernels::{Durations, Kernel};
 pub use roofline::{Ceiling, KernelRoofline, Point, Resource, Roofline};
 pub use select::{DispatchFilter, Filter, KernelFilter, Rows, Selection};

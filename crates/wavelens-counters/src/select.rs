@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
-use wavelens_core::{Note, counted};
+use wavelens_core::{Note, counted, name_matches};
 
 use crate::kernels::{self, Kernel};
 use crate::{Error, Workload};
@@ -53,14 +53,10 @@ pub struct KernelFilter(String);
 
 impl KernelFilter {
     fn matches(&self, kernel: &Kernel) -> bool {
-        if let Ok(id) = self.0.parse::<usize>() {
-            return kernel.id == id;
+        match self.0.parse::<usize>() {
+            Ok(id) => kernel.id == id,
+            Err(_) => name_matches(&self.0, &kernel.name),
         }
-        let after = |rest: &'_ str, part: &str| rest.find(part).map(|at| at + part.len());
-        self.0
-            .split('*')
-            .try_fold(0, |at, part| Some(at + after(&kernel.name[at..], part)?))
-            .is_some()
     }
 }
 

@@ -1,14 +1,18 @@
 //! Tells which files hold counters, and which of them belong together.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use wavelens_core::Note;
 use wavelens_inputs::csv::CsvFile;
+use wavelens_inputs::{AtPath, FileError};
 
+use crate::names::{
+    csv_stem, folder, has_extension, is_pass_of, native_pass, rocprofv3_prefix, sort_without_copies,
+};
 use crate::read::holds_counters;
-
-const ROCPROFV3_SUFFIX: &str = "counter_collection";
 
 /// The kind of files that a workload was saved as, most preferred first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -16,6 +20,8 @@ const ROCPROFV3_SUFFIX: &str = "counter_collection";
 pub enum Layout {
     /// rocprof-compute's `results_*.csv`, one for each pass.
     Results,
+    /// rocprof-compute's `counters_*.csv`, one for each pass and process.
+    Native,
     /// rocprof-compute's one `pmc_perf.csv`, wide or long.
     Joined,
     /// rocprof-compute's `pmc_perf_*.csv`, one for each pass.
@@ -28,7 +34,7 @@ pub enum Layout {
 
 impl Layout {
     pub(crate) fn is_rocprof_compute(self) -> bool {
-        matches!(self, Self::Results | Self::Joined | Self::Unjoined)
+        matches!(self, Self::Results | Self::Native | Self::Joined | Self::Unjoined)
     }
 }
 
@@ -43,11 +49,16 @@ pub struct Source {
     pub files: Vec<PathBuf>,
 }
 
-/// The workloads among `files`, in path order. Empty if none of the files holds counters.
-pub fn find_sources(files: &[PathBuf]) -> Vec<Source> {
+/// The workloads among `files`, in path order. Empty if none of the files holds counters. A file
+/// that might, but cannot be read, gives a note.
+pub fn find_sources(files: &[PathBuf], notes: &mut Vec<Note>) -> Vec<Source> {
     let mut groups: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
     for file in files {
-        if let Some((layout, run)) = classify(file) {
+        let kind = classify(file).unwrap_or_else(|error| {
+            notes.push(Note::new("unreadable_path", format!("skipped {error}")));
+            None
+        });
+        if let Some((layout, run)) = kind {
             let folder =
                 if layout.is_rocprof_compute() { folder(file) } else { above_passes(file) };
             groups.entry((folder, layout, run)).or_default().push(file.clone());
@@ -66,7 +77,7 @@ pub fn find_sources(files: &[PathBuf]) -> Vec<Source> {
         }
         claimed = layout.is_rocprof_compute().then_some(*folder);
         let mut files = files.clone();
-        files.sort();
+        sort_without_copies(&mut files);
         let is_shared = !run.is_empty() && groups.keys().filter(|k| k.0 == *folder).count() > 1;
         let path = if is_shared { files[0].clone() } else { folder.to_path_buf() };
         sources.push(Source { path, layout: *layout, files });
@@ -75,57 +86,35 @@ pub fn find_sources(files: &[PathBuf]) -> Vec<Source> {
 }
 
 /// The layout that `file` is part of, and the name that the user gave its run, if any.
-fn classify(file: &Path) -> Option<(Layout, String)> {
-    if file.extension().is_some_and(|extension| extension == "db" || extension == "rocpd") {
-        let stem = file.file_stem()?.to_string_lossy().to_ascii_lowercase();
+fn classify(file: &Path) -> Result<Option<(Layout, String)>, FileError> {
+    if has_extension(file, &["db", "rocpd"]) {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let run = run_name(stem.trim_end_matches("results"));
-        return holds_counters(file).then_some((Layout::Rocpd, run));
+        return Ok(holds_counters(file)?.then_some((Layout::Rocpd, run)));
     }
-    let stem = csv_stem(file)?.to_ascii_lowercase();
-    if let Some(prefix) = stem.strip_suffix(ROCPROFV3_SUFFIX) {
-        return Some((Layout::Rocprofv3, run_name(prefix)));
+    let Some(stem) = csv_stem(file) else { return Ok(None) };
+    let has_column = |name| CsvFile::open(file, &[name]).is_ok();
+    if let Some(prefix) = rocprofv3_prefix(&stem) {
+        // Streamed counters are samples over time, not the totals of dispatches.
+        let is_streamed = prefix.ends_with("spm_") && has_column("Timestamp");
+        return Ok((!is_streamed).then(|| (Layout::Rocprofv3, run_name(prefix))));
     }
     let layout = match stem.as_str() {
         "pmc_perf" => Layout::Joined,
         _ if stem.starts_with("pmc_perf_") => Layout::Unjoined,
-        _ if stem.starts_with("results_pmc_perf") || stem.starts_with("results_sq") => {
-            Layout::Results
-        }
-        _ if CsvFile::open(file, &["Counter_Value"]).is_err() => return None,
+        _ if is_pass_of("results_", &stem) => Layout::Results,
+        _ if native_pass(&stem).is_some() => Layout::Native,
+        _ if !has_column("Counter_Value") => return File::open(file).at(file).map(|_| None),
         _ if stem.starts_with("results_") => Layout::Results,
-        _ => return Some((Layout::Rocprofv3, stem)),
+        _ => return Ok(Some((Layout::Rocprofv3, stem))),
     };
-    Some((layout, String::new()))
+    Ok(Some((layout, String::new())))
 }
 
 /// rocprofv3 names its files after the process, unless it was given a name.
 fn run_name(prefix: &str) -> String {
     let is_process = prefix.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
     if is_process { String::new() } else { prefix.into() }
-}
-
-/// The name of a CSV file without `.csv` or `.csv.gz`.
-pub(crate) fn csv_stem(file: &Path) -> Option<&str> {
-    let name = file.file_name()?.to_str()?;
-    let (stem, extension) = name.strip_suffix(".gz").unwrap_or(name).rsplit_once('.')?;
-    extension.eq_ignore_ascii_case("csv").then_some(stem)
-}
-
-/// The file that describes the GPUs of one of rocprofv3's counter files.
-pub(crate) fn agent_file(counter_file: &Path) -> Option<PathBuf> {
-    let stem = csv_stem(counter_file)?;
-    let prefix = stem.get(..stem.len().checked_sub(ROCPROFV3_SUFFIX.len())?)?;
-    csv_beside(counter_file, &format!("{prefix}agent_info"))
-}
-
-/// `<stem>.csv` or `<stem>.csv.gz` in the folder of `file`.
-pub(crate) fn csv_beside(file: &Path, stem: &str) -> Option<PathBuf> {
-    let spellings = ["csv", "csv.gz"].map(|end| file.with_file_name(format!("{stem}.{end}")));
-    spellings.into_iter().find(|path| path.is_file())
-}
-
-pub(crate) fn folder(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// rocprofv3 writes passes to `pmc_1`, `pmc_2` and so on, often with a folder for the host inside.
@@ -145,13 +134,14 @@ mod tests {
     fn found(files: &[&str]) -> Vec<(String, Layout, usize)> {
         let files: Vec<PathBuf> = files.iter().map(PathBuf::from).collect();
         let summary = |s: Source| (s.path.display().to_string(), s.layout, s.files.len());
-        find_sources(&files).into_iter().map(summary).collect()
+        find_sources(&files, &mut Vec::new()).into_iter().map(summary).collect()
     }
 
     #[test]
     fn passes_are_preferred_to_their_copies() {
         let files = [
             "w/a/pmc_perf.csv",
+            "w/a/results_pmc_perf_0.csv",
             "w/a/results_pmc_perf_0.csv.gz",
             "w/a/results_pmc_perf_1.csv.gz",
             "w/a/out/pmc_1/7_counter_collection.csv",

@@ -6,6 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use wavelens_core::Nanos;
 
+/// Multiplexing over 60 passes would leave 60 cells for each value.
+const MAX_CELLS_PER_VALUE: usize = 256;
+/// In cells.
+const SMALL_TABLE: usize = 1 << 24;
+
 /// How a kernel was launched. A field is `None` if the capture lacks it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Launch {
@@ -112,10 +117,39 @@ impl Table {
     /// A copy with only these rows.
     pub fn subset(&self, rows: &[usize]) -> Self {
         let mut table = self.clone();
-        table.dispatches = rows.iter().map(|&row| self.dispatches[row]).collect();
-        table.counters.rearrange(&rows.iter().copied().map(Some).collect::<Vec<_>>());
+        table.rearrange(rows);
         table
     }
+
+    /// Puts the rows in the order of launching, unless ids repeat, as those of processes do.
+    pub fn sort_by_id(&mut self) {
+        if self.dispatches.is_sorted_by_key(|dispatch| dispatch.id) {
+            return;
+        }
+        let mut rows: Vec<usize> = (0..self.dispatches.len()).collect();
+        rows.sort_by_key(|&row| self.dispatches[row].id);
+        if rows.is_sorted_by(|&a, &b| self.dispatches[a].id < self.dispatches[b].id) {
+            self.rearrange(&rows);
+        }
+    }
+
+    fn rearrange(&mut self, rows: &[usize]) {
+        self.dispatches = rows.iter().map(|&row| self.dispatches[row]).collect();
+        self.counters.rearrange(&rows.iter().copied().map(Some).collect::<Vec<_>>());
+    }
+}
+
+/// Refuses a large table that so few `values` would leave nearly empty, since its memory would
+/// grow with the square of the input.
+#[inline]
+pub(crate) fn check_density(rows: usize, columns: usize, values: usize) -> Result<(), String> {
+    if rows.saturating_mul(columns) <= values.saturating_mul(MAX_CELLS_PER_VALUE).max(SMALL_TABLE) {
+        return Ok(());
+    }
+    Err(format!(
+        "the dispatches share too few counters: under 1 in {MAX_CELLS_PER_VALUE} of {rows} \
+         dispatches by {columns} counters has a value"
+    ))
 }
 
 /// A pass of the wide layout that has a file of its own, such as `SQ_LEVEL_WAVES.csv`, because

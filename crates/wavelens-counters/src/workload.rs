@@ -49,7 +49,7 @@ impl Workload {
     }
 
     /// The measured peak in the column `name` of `roofline.csv`.
-    pub fn measured_peak(&self, name: &str) -> Option<f64> {
+    pub(crate) fn measured_peak(&self, name: &str) -> Option<f64> {
         let column = self.measured_peaks.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
         column.map(|&(_, peak)| peak)
     }

@@ -38,7 +38,7 @@ impl Write for Pipe {
 }
 
 #[derive(Debug)]
-struct Bar(ProgressBar);
+pub struct Bar(pub ProgressBar);
 
 impl Progress for Bar {
     fn expect(&self, bytes: u64) {
@@ -119,7 +119,14 @@ impl Console {
         std::path::Path::new("/dev/stdout").is_file()
     }
 
-    /// The same with a bar over `total_bytes` of input.
+    /// A spinner with a bar over `total` things other than bytes.
+    pub fn counting(&self, activity: &'static str, total: usize) -> Bar {
+        let template = "{spinner} {msg} {bar:30} {pos}/{len}, {eta} left";
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        Bar(self.progress(activity, total as u64).with_style(style))
+    }
+
+    /// A spinner with a bar over `total_bytes` of input.
     pub fn progress(&self, activity: &'static str, total_bytes: u64) -> ProgressBar {
         let bar = self.spinner(activity);
         bar.set_length(total_bytes);

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use wavelens_core::Note;
+use wavelens_inputs::stream::Progress;
 
 pub use self::compare::Change;
 pub use self::explain::{Explanation, Input};
@@ -33,6 +34,8 @@ pub struct Analysis<'w> {
     spans: Vec<Range<usize>>,
     /// What to know about these metrics on this workload, whichever dispatches are chosen.
     pub notes: Vec<Note>,
+    /// Who is told how many sets [`Self::evaluate_each`] has done.
+    pub progress: Option<&'w dyn Progress>,
 }
 
 impl<'w> Analysis<'w> {
@@ -67,7 +70,7 @@ impl<'w> Analysis<'w> {
             warnings::missing_channels(workload, &metrics),
         ];
         let notes = notes.into_iter().flatten().collect();
-        Self { workload, metrics, graph: compiler.graph, cells, spans, notes }
+        Self { workload, metrics, graph: compiler.graph, cells, spans, notes, progress: None }
     }
 
     /// The chosen metrics, in order of their ids.
@@ -91,6 +94,7 @@ impl<'w> Analysis<'w> {
         let batches = std::iter::from_fn(move || {
             let batch: Vec<Rows> = sets.by_ref().take(BATCH).collect();
             let values: Vec<_> = batch.par_iter().map(|rows| self.evaluate(rows)).collect();
+            self.progress.inspect(|progress| progress.advance(values.len() as u64));
             (!values.is_empty()).then_some(values)
         });
         batches.flatten()

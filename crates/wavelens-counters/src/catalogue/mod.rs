@@ -4,7 +4,6 @@ mod builtin;
 mod custom;
 mod layout;
 mod panel_files;
-mod yaml;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,7 +14,6 @@ use wavelens_core::Note;
 pub use self::custom::CustomMetric;
 pub(crate) use self::custom::{custom_metrics, raw_counters};
 pub(crate) use self::layout::Columns;
-pub(crate) use self::yaml::parse_yaml;
 use crate::formula::{Dialect, Term};
 
 /// The name of the value that relates a metric to its peak.

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use wavelens_core::Note;
 use wavelens_inputs::AtPath;
 
-use super::yaml::{Yaml, parse_yaml};
 use super::{Catalogue, Cell, Metric, MetricId, PERCENT_OF_PEAK, Section};
 use crate::formula::{Dialect, Expr, Function, Term, parse};
+use crate::names::has_extension;
 use crate::system::Family;
+use crate::yaml::{Yaml, read_yaml};
 use crate::{Error, System};
 
 const TEXT_COLUMNS: [&str; 8] =
@@ -19,28 +20,23 @@ const TEXT_COLUMNS: [&str; 8] =
 const PLACEHOLDER: &str = "placeholder_range";
 /// No GPU has nearly so many channels.
 const MAX_REPEATS: f64 = 4096.0;
+/// The text of one file's metrics, once they are repeated.
+const MAX_EXPANDED_BYTES: usize = 8 << 20;
+/// What a metric costs beside its text.
+const METRIC_BYTES: usize = 256;
 
 impl Catalogue {
     /// Loads `folder/<architecture>/*.yaml`, or `folder/*.yaml` if there is no such folder.
     ///
     /// A malformed formula has no value and gives a note; it does not stop the others.
     pub fn from_panel_files(folder: &Path, system: &System) -> Result<Self, Error> {
-        let read = |path: &PathBuf| {
-            let fail = |cause| Error::Definitions { path: path.clone(), cause };
-            let document: Yaml = parse_yaml(&fs::read_to_string(path).at(path)?).map_err(fail)?;
-            let mut reader = Reader { path, system, metrics: Vec::new(), notes: Vec::new() };
-            reader.panel(document.get("Panel Config")).map_err(fail)?;
-            let sources = document.get("Panel Config").get("data source").items();
-            let tables =
-                sources.iter().flat_map(Yaml::entries).filter_map(|(_, table)| table_id(table));
-            Ok::<_, Error>((reader.metrics, reader.notes, tables.collect::<Vec<_>>()))
-        };
         let (mut metrics, mut notes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
-        for panel in find(folder, system.arch())?.par_iter().map(read).collect::<Vec<_>>() {
-            let (more_metrics, more_notes, more_tables) = panel?;
-            tables.extend(more_tables);
-            metrics.extend(more_metrics);
-            notes.extend(more_notes);
+        let files = find(folder, system.arch())?;
+        for panel in files.par_iter().map(|path| Reader::read(path, system)).collect::<Vec<_>>() {
+            let panel = panel?;
+            tables.extend(panel.tables);
+            metrics.extend(panel.metrics);
+            notes.extend(panel.notes);
         }
         metrics.sort_by_key(|metric| metric.id);
         borrow_aliases(&mut metrics, &Self::builtin(system.arch()));
@@ -50,6 +46,10 @@ impl Catalogue {
         let dialect = if is_new { Dialect::RatioOfSums } else { Dialect::AverageOfRatios };
         Ok(Self { metrics, notes, dialect, has_only_times: false, tables })
     }
+}
+
+fn is_among(name: &str, known: &[&str]) -> bool {
+    known.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 fn table_id(table: &Yaml) -> Option<u32> {
@@ -63,9 +63,10 @@ fn find(folder: &Path, arch: Option<&str>) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for entry in fs::read_dir(own).at(own)? {
         let path = entry.at(own)?.path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
         // Templates that list the panels of a whole generation lie among the architectures.
-        if name.ends_with(".yaml") && !name.ends_with("template.yaml") && !name.starts_with('.') {
+        let is_panel = !name.to_ascii_lowercase().ends_with("template") && !name.starts_with('.');
+        if is_panel && has_extension(&path, &["yaml", "yml"]) {
             files.push(path);
         }
     }
@@ -92,6 +93,9 @@ struct Reader<'a> {
     system: &'a System,
     metrics: Vec<Metric>,
     notes: Vec<Note>,
+    /// The ids of all tables, with metrics or not.
+    tables: Vec<u32>,
+    expanded_bytes: usize,
 }
 
 /// One metric as the file has it, and the number that stands for a placeholder in it.
@@ -107,40 +111,64 @@ impl Entry<'_> {
     }
 }
 
-impl Reader<'_> {
-    fn panel(&mut self, panel: &Yaml) -> Result<(), String> {
-        for table in panel.get("data source").items().iter().map(|item| item.get("metric_table")) {
-            if table.entries().is_empty() {
-                continue;
-            }
-            let title = |of: &Yaml| of.get("title").text().unwrap_or_default().to_owned();
-            let id = table_id(table)
-                .ok_or_else(|| format!("the table {:?} needs an id such as 1702", title(table)))?;
-            let section =
-                Arc::new(Section { panel: title(panel), alias: None, table: title(table) });
-            for (row, entry) in self.entries(table.get("metric"))?.iter().enumerate() {
-                let help = panel.get("metrics_description").get(entry.name);
-                let mut metric = Metric {
-                    id: MetricId { panel: id / 100, table: id % 100, row },
-                    section: section.clone(),
-                    name: entry.fill_in(entry.name),
-                    description: help
-                        .text()
-                        .or(help.get("plain").text())
-                        .unwrap_or_default()
-                        .into(),
-                    level: entry.cells.get("coll_level").text().map(str::to_owned),
-                    ..Metric::default()
-                };
-                self.bind_cells(&mut metric, table, entry);
-                self.metrics.push(metric);
-            }
+impl<'a> Reader<'a> {
+    fn read(path: &'a Path, system: &'a System) -> Result<Self, Error> {
+        let (metrics, notes, tables) = Default::default();
+        let mut reader = Self { path, system, metrics, notes, tables, expanded_bytes: 0 };
+        let document: Yaml = read_yaml(path)?;
+        let panel = document.get("Panel Config");
+        let Yaml::List(sources) = panel.get("data source") else {
+            let path = path.display();
+            let message = format!("skipped {path}: it has no Panel Config with a data source");
+            reader.notes.push(Note::new("not_a_panel", message));
+            return Ok(reader);
+        };
+        reader
+            .tables
+            .extend(sources.iter().flat_map(Yaml::entries).filter_map(|it| table_id(&it.1)));
+        let tables = sources.iter().map(|source| source.get("metric_table"));
+        for table in tables.filter(|table| !table.entries().is_empty()) {
+            let fail = |cause| Error::Definitions { path: path.to_owned(), cause };
+            reader.table(panel, table).map_err(fail)?;
+        }
+        Ok(reader)
+    }
+
+    fn table(&mut self, panel: &Yaml, table: &Yaml) -> Result<(), String> {
+        let title = |of: &Yaml| of.get("title").text().unwrap_or_default().to_owned();
+        let id = table_id(table)
+            .ok_or_else(|| format!("the table {:?} needs an id such as 1702", title(table)))?;
+        let section = Arc::new(Section { panel: title(panel), alias: None, table: title(table) });
+        self.spend(section.panel.len())?;
+        for (row, entry) in self.entries(table.get("metric"))?.iter().enumerate() {
+            let help = panel.get("metrics_description").get(entry.name);
+            let help = help.text().or(help.get("plain").text()).unwrap_or_default();
+            let yaml_bytes = entry.cells.size() + table.get("header").size();
+            self.spend(METRIC_BYTES + entry.name.len() + help.len() + yaml_bytes)?;
+            let mut metric = Metric {
+                id: MetricId { panel: id / 100, table: id % 100, row },
+                section: section.clone(),
+                name: entry.fill_in(entry.name),
+                description: help.into(),
+                level: entry.cells.get("coll_level").text().map(str::to_owned),
+                ..Metric::default()
+            };
+            self.bind_cells(&mut metric, table, entry);
+            self.metrics.push(metric);
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.expanded_bytes += bytes;
+        if self.expanded_bytes > MAX_EXPANDED_BYTES {
+            return Err(format!("its metrics expand to over {} MB", MAX_EXPANDED_BYTES >> 20));
         }
         Ok(())
     }
 
     fn entries<'y>(&self, metrics: &'y Yaml) -> Result<Vec<Entry<'y>>, String> {
-        let listed = metrics.entries().iter().filter(|(name, _)| name != PLACEHOLDER);
+        let listed = metrics.entries().iter().filter(|(name, _)| !is_among(name, &[PLACEHOLDER]));
         let Some((token, count)) = metrics.get(PLACEHOLDER).entries().first() else {
             return Ok(listed
                 .map(|(name, cells)| Entry { name, cells, placeholder: None })
@@ -162,21 +190,23 @@ impl Reader<'_> {
     /// Cells bind to the header by position, because some of their keys are misspelt.
     fn bind_cells(&mut self, metric: &mut Metric, table: &Yaml, entry: &Entry<'_>) {
         let titles = table.get("header").entries().iter().skip(1);
-        let is_cell = |(key, _): &&(String, Yaml)| key != "coll_level" && key != "alias";
+        let is_cell = |(key, _): &&(String, Yaml)| !is_among(key, &["coll_level", "alias"]);
         let cells = entry.cells.entries().iter().filter(is_cell);
         let is_box = table.get("cli_style").text() == Some("simple_box");
         let mut wants_percent = false;
         for ((key, title), (_, cell)) in titles.zip(cells) {
             let (title, text) = (title.text().unwrap_or_default(), cell.text().unwrap_or("None"));
             match title {
-                "Unit" | "Units" => set_unit(metric, cell.text().unwrap_or_default()),
-                "Tips" | "Description" if metric.description.is_empty() => {
+                _ if is_among(title, &["Unit", "Units"]) => {
+                    set_unit(metric, cell.text().unwrap_or_default())
+                }
+                _ if is_among(title, &["Tips", "Description"]) && metric.description.is_empty() => {
                     metric.description = cell.text().unwrap_or_default().into();
                 }
                 PERCENT_OF_PEAK if matches!(text, "True" | "False" | "None") => {
                     wants_percent = text == "True";
                 }
-                _ if TEXT_COLUMNS.contains(&title) => {}
+                _ if is_among(title, &TEXT_COLUMNS) => {}
                 _ => {
                     let formula = self.formula(&entry.fill_in(text), metric, title);
                     match is_box && key == "expr" {

@@ -184,7 +184,11 @@ impl<'w> Compiler<'w> {
             (Function::Concat, _) => return self.graph.absent(Value::Undefined),
             (Function::Overall, [ratio]) => return self.overall(ratio, scope),
             (Function::Each, [ratio]) => return self.each(ratio, scope),
-            (Function::Channels, [term]) => return self.over_channels(term, scope),
+            (Function::Channels, [term]) => {
+                // Built anew for each outer channel, nested sums would take exponential time.
+                let key = format!("{:?}.CHANNELS({term})", scope.level);
+                return self.cached(key, |this| this.over_channels(term, scope));
+            }
             (Function::Either, [first, second]) => {
                 let first = self.node(first, scope);
                 let second = self.graph.is_absent(first).then(|| self.node(second, scope));

@@ -109,7 +109,8 @@ fn mean(values: &[f64]) -> f64 {
     sum / count
 }
 
-fn deviation(values: &[f64]) -> f64 {
+/// The sample deviation, which is 0 for one value.
+pub(crate) fn deviation(values: &[f64]) -> f64 {
     let (sum, count) = sum_and_count(values);
     let known = values.iter().filter(|value| !value.is_nan());
     let squares: f64 = known.map(|value| (value - sum / count).powi(2)).sum();

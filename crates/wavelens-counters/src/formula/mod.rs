@@ -14,6 +14,5 @@ pub(crate) use compile::{Compiler, Dialect, builtin_variable};
 pub(crate) use eval::Evaluation;
 pub(crate) use expr::{Expr, Function, Operator, Term};
 pub(crate) use graph::{Graph, NodeId};
-pub(crate) use math::quantile;
-pub use parse::SyntaxError;
+pub(crate) use math::{deviation, quantile};
 pub(crate) use parse::{parse, parse_with};

@@ -12,7 +12,7 @@ const MAX_OPERANDS: usize = 1500;
 /// A formula is malformed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{problem} at character {position}{}", if near.is_empty() { String::new() } else { format!(", near {near:?}") })]
-pub struct SyntaxError {
+pub(crate) struct SyntaxError {
     problem: String,
     position: usize,
     near: String,

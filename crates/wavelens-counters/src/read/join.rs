@@ -1,22 +1,14 @@
 //! Joins passes. Hardware collects few counters at once, so the program is replayed many times.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use wavelens_core::{Note, counted};
 
-use super::levels::level_name;
+use super::quality;
+use super::run::Run;
 use crate::Layout;
-use crate::table::{ACCUMULATOR, Counter, Dispatch, Table};
-
-/// What one process recorded in one pass.
-pub(super) struct Run {
-    pub file: PathBuf,
-    pub is_wide: bool,
-    /// Values dropped because the dispatch already had another for the same counter.
-    pub repeated_values: usize,
-    pub table: Table,
-}
+use crate::names::{csv_stem, level_name, native_pass};
+use crate::table::{ACCUMULATOR, Counter, Dispatch, Table, check_density};
 
 /// What makes a dispatch of one pass the same as a dispatch of another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,10 +51,12 @@ struct Joiner {
     passes: Vec<usize>,
     /// For each row, the sum and number of the durations to average.
     durations: Vec<(f64, f64)>,
+    /// How many cells the runs so far have had.
+    cells: usize,
 }
 
 impl Joiner {
-    fn add(&mut self, run: Run, occurrences: &mut Occurrences) {
+    fn add(&mut self, run: Run, occurrences: &mut Occurrences) -> Result<(), String> {
         let kernels: Vec<_> = run.table.kernel_names.iter().map(|n| self.table.kernel(n)).collect();
         self.table.rounded_time = self.table.rounded_time.take().or(run.table.rounded_time);
         let identity = if run.is_wide { Identity::by_order } else { Identity::recorded };
@@ -84,12 +78,17 @@ impl Joiner {
             }
             rows.push(row);
         }
+        self.cells += rows.len() * run.table.counters.columns.len();
         for mut counter in run.table.counters.columns {
-            if let Some(level) = level_name(&run.file).filter(|_| counter.name == ACCUMULATOR) {
+            check_density(self.passes.len(), self.table.counters.columns.len(), self.cells)?;
+            if counter.name.eq_ignore_ascii_case(ACCUMULATOR)
+                && let Some(level) = level_name(&run.file)
+            {
                 counter.name = format!("{level}_ACCUM");
             }
             self.fill(&counter, &rows);
         }
+        Ok(())
     }
 
     /// A counter that several passes have keeps its first value.
@@ -114,7 +113,11 @@ impl Joiner {
 }
 
 /// One table from all runs, with a note on what did not match.
-pub(super) fn join(mut runs: Vec<Run>, layout: Layout, notes: &mut Vec<Note>) -> Table {
+pub(super) fn join(
+    mut runs: Vec<Run>,
+    layout: Layout,
+    notes: &mut Vec<Note>,
+) -> Result<Table, String> {
     let repeated: usize = runs.iter().map(|run| run.repeated_values).sum();
     // One long pmc_perf.csv holds all passes, and they do share counters.
     if repeated > 0 && layout != Layout::Joined {
@@ -125,33 +128,40 @@ pub(super) fn join(mut runs: Vec<Run>, layout: Layout, notes: &mut Vec<Note>) ->
         notes.push(Note::new("repeated_values", message));
     }
     if runs.len() == 1 {
-        return runs.remove(0).table;
+        return Ok(runs.remove(0).table);
     }
     let passes = into_passes(runs, layout);
     let (pass_count, processes) = (passes.len(), passes.iter().map(Vec::len).max().unwrap_or(0));
     let mut joiner = Joiner::default();
     for pass in passes {
         let mut occurrences = Occurrences::default();
-        pass.into_iter().for_each(|run| joiner.add(run, &mut occurrences));
+        pass.into_iter().try_for_each(|run| joiner.add(run, &mut occurrences))?;
     }
     if processes > 1 {
         let message = format!("the dispatches of {processes} processes are analysed together");
         notes.push(Note::new("several_processes", message));
     }
     let unmatched = joiner.passes.iter().filter(|&&passes| passes < pass_count).count();
-    notes.extend(unmatched_note(unmatched, joiner.passes.len()));
-    joiner.finish()
+    notes.extend(quality::unmatched(unmatched, joiner.passes.len()));
+    Ok(joiner.finish())
 }
 
-/// Runs from one pass's file, or else with the same counters, are the processes of one pass.
+/// What the processes of one pass share: the name of their file, or else their counters.
+fn pass_key(run: &Run, layout: Layout) -> Vec<String> {
+    let stem = csv_stem(&run.file).unwrap_or_default();
+    let mut key = match layout {
+        Layout::Results | Layout::Unjoined => vec![stem],
+        Layout::Native => Vec::from_iter(native_pass(&stem).map(str::to_owned)),
+        _ => run.table.counters.columns.iter().map(|it| it.name.to_ascii_uppercase()).collect(),
+    };
+    key.sort();
+    key
+}
+
 fn into_passes(runs: Vec<Run>, layout: Layout) -> Vec<Vec<Run>> {
     let (mut passes, mut by_key) = (Vec::<Vec<Run>>::new(), HashMap::new());
     for run in runs {
-        let mut names: Vec<_> = run.table.counters.columns.iter().map(|c| c.name.clone()).collect();
-        names.sort();
-        let is_one_pass = matches!(layout, Layout::Results | Layout::Unjoined);
-        let key = if is_one_pass { vec![run.file.display().to_string()] } else { names };
-        let pass = *by_key.entry(key).or_insert(passes.len());
+        let pass = *by_key.entry(pass_key(&run, layout)).or_insert(passes.len());
         passes.resize_with(passes.len().max(pass + 1), Vec::new);
         passes[pass].push(run);
     }
@@ -160,26 +170,4 @@ fn into_passes(runs: Vec<Run>, layout: Layout) -> Vec<Vec<Run>> {
         pass.sort_by_key(|run| run.table.dispatches.first().map(|dispatch| dispatch.gpu));
     }
     passes
-}
-
-/// For passes that were joined before they were saved: how many dispatches lack a counter that
-/// others have.
-pub(super) fn count_partial(table: &Table) -> usize {
-    let mut is_partial = vec![false; table.dispatches.len()];
-    for Counter { values, .. } in &table.counters.columns {
-        let gaps = values.iter().filter(|value| value.is_nan()).count();
-        if gaps > 0 && gaps < values.len() {
-            is_partial.iter_mut().zip(values).for_each(|(is, value)| *is |= value.is_nan());
-        }
-    }
-    is_partial.iter().filter(|&&is| is).count()
-}
-
-pub(super) fn unmatched_note(unmatched: usize, dispatches: usize) -> Option<Note> {
-    let message = format!(
-        "{unmatched} of {} did not match between passes, because the replays launched different \
-         kernels; each counts only toward the metrics whose counters it has",
-        counted(dispatches, "dispatch")
-    );
-    (unmatched > 0).then(|| Note::new("unmatched_dispatches", message))
 }

@@ -6,9 +6,9 @@ use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
 use crate::table::{Dispatch, Launch, Table};
 
 pub(super) const KERNEL_NAME: &[&str] = &["Kernel_Name"];
+pub(super) const DISPATCH_ID: &[&str] = &["Dispatch_ID"];
 
 pub(super) struct LaunchColumns {
-    name: Column,
     id: Option<Column>,
     gpu: Option<Column>,
     grid: Option<Column>,
@@ -23,10 +23,9 @@ pub(super) struct LaunchColumns {
 }
 
 impl LaunchColumns {
-    pub fn find(file: &CsvFile) -> Result<Self, CsvError> {
-        Ok(Self {
-            name: file.require(KERNEL_NAME)?,
-            id: file.column(&["Dispatch_ID"]),
+    pub fn find(file: &CsvFile) -> Self {
+        Self {
+            id: file.column(DISPATCH_ID),
             gpu: file.column(&["GPU_ID", "Agent_Id"]),
             grid: file.column(&["Grid_Size"]),
             workgroup: file.column(&["Workgroup_Size"]),
@@ -37,14 +36,12 @@ impl LaunchColumns {
             sgprs: file.column(&["SGPR", "SGPR_Count"]),
             start: file.column(&["Start_Timestamp"]),
             end: file.column(&["End_Timestamp"]),
-        })
+        }
     }
 
-    /// The columns that tell one dispatch from another.
+    /// With the kernel's name, the columns that tell one dispatch from another.
     pub fn identity(&self) -> impl Iterator<Item = Column> + use<> {
-        [self.id, self.gpu, Some(self.name), self.grid, self.workgroup, self.lds]
-            .into_iter()
-            .flatten()
+        [self.id, self.gpu, self.grid, self.workgroup, self.lds].into_iter().flatten()
     }
 
     pub fn contains(&self, column: Column) -> bool {
@@ -52,8 +49,19 @@ impl LaunchColumns {
         self.identity().chain(others.into_iter().flatten()).any(|own| own == column)
     }
 
-    /// The dispatch in `row`. Its kernel is added to `table`, but the dispatch is not.
-    pub fn read(&self, row: Row<'_>, table: &mut Table) -> Result<Dispatch, CsvError> {
+    /// Whether the GPU is written `GPU 0`, as under rocprofv3's `--agent-index type-relative`.
+    pub fn numbers_gpus_alone(&self, row: Row<'_>) -> bool {
+        let label = self.gpu.and_then(|gpu| row.bytes(gpu).first_chunk::<3>());
+        label.is_some_and(|label| label.eq_ignore_ascii_case(b"GPU"))
+    }
+
+    /// The dispatch in `row`, as the next of `table`, to which it is not added.
+    pub fn read(
+        &self,
+        row: Row<'_>,
+        kernel: usize,
+        table: &mut Table,
+    ) -> Result<Dispatch, CsvError> {
         let mut time = |column: Option<Column>| match column.map(|c| (c, row.decimal(c))) {
             // The counters of such a file are still good.
             Some((column, Err(error))) if row.is_rounded(column) => {
@@ -68,18 +76,22 @@ impl LaunchColumns {
         Ok(Dispatch {
             id: self.id.map_or(Ok(table.dispatches.len() as i64), |id| row.integer(id))?,
             gpu: self.gpu.map_or(Ok(0), |gpu| gpu_number(row, gpu))?,
-            kernel: table.kernel(&row.text(self.name)),
-            launch: Launch {
-                grid_size: size(row, self.grid)?,
-                workgroup_size: size(row, self.workgroup)?,
-                lds_bytes: size(row, self.lds)?,
-                scratch_bytes: size(row, self.scratch)?,
-                vgprs: size(row, self.vgprs)?,
-                agprs: size(row, self.agprs)?,
-                sgprs: size(row, self.sgprs)?,
-            },
+            kernel,
+            launch: self.sizes(row)?,
             start: start.map(|start| Nanos(start.whole)),
             duration_ns: duration_ns.filter(|&duration| duration >= 0.0),
+        })
+    }
+
+    pub fn sizes(&self, row: Row<'_>) -> Result<Launch, CsvError> {
+        Ok(Launch {
+            grid_size: size(row, self.grid)?,
+            workgroup_size: size(row, self.workgroup)?,
+            lds_bytes: size(row, self.lds)?,
+            scratch_bytes: size(row, self.scratch)?,
+            vgprs: size(row, self.vgprs)?,
+            agprs: size(row, self.agprs)?,
+            sgprs: size(row, self.sgprs)?,
         })
     }
 }
@@ -88,8 +100,9 @@ fn size<T: TryFrom<i64>>(row: Row<'_>, column: Option<Column>) -> Result<Option<
     let Some(size) = column.map_or(Ok(None), |column| row.decimal(column))? else {
         return Ok(None);
     };
-    let out_of_range = |_| row.error(format!("{} is not a possible size or count", size.whole));
-    T::try_from(size.whole).map(Some).map_err(out_of_range)
+    let whole = T::try_from(size.whole).ok().filter(|_| size.fraction == 0.0);
+    let shown = size.whole as f64 + size.fraction;
+    whole.map(Some).ok_or_else(|| row.error(format!("{shown} is not a possible size or count")))
 }
 
 /// `2`, or `Agent 2` as rocprofv3 writes it.

@@ -7,27 +7,23 @@ use std::path::{Path, PathBuf};
 use wavelens_core::Note;
 use wavelens_inputs::AtPath;
 
-use super::join::{Identity, Occurrences, Run, unmatched_note};
+use super::join::{Identity, Occurrences};
+use super::quality;
+use super::run::Run;
 use crate::Error;
-use crate::source::csv_stem;
+use crate::names::{csv_stem, level_name, sort_without_copies};
 use crate::table::{Dispatch, Level, Table};
-
-/// `SQ_LEVEL_WAVES`, if that is the level that `file` accumulates.
-pub(super) fn level_name(file: &Path) -> Option<&str> {
-    let stem = csv_stem(file)?;
-    let name = stem.trim_start_matches("results_").trim_start_matches("pmc_perf_");
-    (name.starts_with("SQ") && name.contains("_LEVEL")).then(|| name.trim_end_matches("_ACCUM"))
-}
 
 pub(super) fn find(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).at(folder)? {
         let path = entry.at(folder)?.path();
-        if level_name(&path).is_some() && level_name(&path) == csv_stem(&path) && path.is_file() {
+        let names = level_name(&path).zip(csv_stem(&path));
+        if names.is_some_and(|(level, stem)| level.eq_ignore_ascii_case(&stem)) && path.is_file() {
             files.push(path);
         }
     }
-    files.sort();
+    sort_without_copies(&mut files);
     Ok(files)
 }
 
@@ -54,13 +50,13 @@ pub(super) fn align(
         }
         let duration = |row: &Option<usize>| table.dispatches[(*row)?].duration_ns;
         levels.push(Level {
-            name: level_name(&file).unwrap_or_default().to_owned(),
+            name: level_name(&file).unwrap_or_default(),
             durations_ns: rows.iter().map(|row| duration(row).unwrap_or(f64::NAN)).collect(),
             counters: table.counters,
         });
     }
     let unmatched = is_unmatched.iter().filter(|&&is_unmatched| is_unmatched).count();
-    notes.extend(unmatched_note(unmatched, main.dispatches.len()));
+    notes.extend(quality::unmatched(unmatched, main.dispatches.len()));
     levels
 }
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
 
-use super::join::{Identity, Run};
-use super::launch::LaunchColumns;
-use super::pass_name;
-use crate::table::{Dispatch, Table};
+use super::join::Identity;
+use super::launch::{DISPATCH_ID, KERNEL_NAME, LaunchColumns};
+use super::run::{Run, pass_name};
+use crate::table::{Dispatch, Table, check_density};
 
 /// More than every counter of every channel. It bounds the table that a damaged file could ask for.
 const MAX_COUNTERS: usize = 8192;
@@ -22,13 +22,13 @@ pub(super) struct RunBuilder {
     rows: HashMap<(Identity, u32), usize>,
     /// Each dispatch lists its counters in the same order, so this is nearly always right.
     next_column: usize,
+    values: usize,
 }
 
 impl RunBuilder {
     pub fn new(file: &Path) -> Self {
-        let table = Table::default();
-        let run = Run { file: file.to_owned(), is_wide: false, repeated_values: 0, table };
-        Self { run, pass: pass_name(file), rows: HashMap::new(), next_column: 0 }
+        let run = Run { file: file.to_owned(), ..Run::default() };
+        Self { run, pass: pass_name(file), rows: HashMap::new(), next_column: 0, values: 0 }
     }
 
     pub fn table(&mut self) -> &mut Table {
@@ -46,25 +46,43 @@ impl RunBuilder {
 
     /// Records a value. Of two for one counter and dispatch, the first stays.
     pub fn set(&mut self, row: usize, counter: &[u8], value: f64) -> Result<(), String> {
-        let counters = &mut self.run.table.counters;
-        let column = match counters.columns.get(self.next_column) {
-            Some(next) if next.name.as_bytes() == counter => self.next_column,
-            _ => counters.position(&String::from_utf8_lossy(counter), &self.pass),
-        };
+        let cell = self.cell(row, counter)?;
+        if cell.is_nan() {
+            *cell = value;
+        } else if *cell != value {
+            self.run.repeated_values += 1;
+        }
+        Ok(())
+    }
+
+    /// Adds the value of one of a counter's instances.
+    pub fn add(&mut self, row: usize, counter: &[u8], value: f64) -> Result<(), String> {
+        let cell = self.cell(row, counter)?;
+        *cell = if cell.is_nan() { value } else { *cell + value };
+        Ok(())
+    }
+
+    #[inline]
+    fn cell(&mut self, row: usize, counter: &[u8]) -> Result<&mut f64, String> {
+        let Table { counters, dispatches, .. } = &mut self.run.table;
+        let is_named =
+            |&at: &usize| counters.columns.get(at).is_some_and(|it| it.name.as_bytes() == counter);
+        let column =
+            match [self.next_column, self.next_column.wrapping_sub(1)].into_iter().find(is_named) {
+                Some(column) => column,
+                None if counter.is_empty() => return Err("Counter_Name is empty".into()),
+                None => counters.position(&String::from_utf8_lossy(counter), &self.pass),
+            };
         if column >= MAX_COUNTERS {
             return Err(format!("more than {MAX_COUNTERS} different counters are named"));
         }
-        self.next_column = column + 1;
+        (self.next_column, self.values) = (column + 1, self.values + 1);
+        check_density(dispatches.len(), counters.columns.len(), self.values)?;
         let values = &mut counters.columns[column].values;
         if values.len() <= row {
             values.resize(row + 1, f64::NAN);
         }
-        if values[row].is_nan() {
-            values[row] = value;
-        } else if values[row] != value {
-            self.run.repeated_values += 1;
-        }
-        Ok(())
+        Ok(&mut values[row])
     }
 
     pub fn finish(mut self) -> Run {
@@ -91,27 +109,28 @@ impl LastSeen {
 }
 
 /// One run for each process in the file.
-pub(super) fn read(mut file: CsvFile) -> Result<Vec<Run>, CsvError> {
-    let launch = LaunchColumns::find(&file)?;
-    file.require(&["Dispatch_ID"])?;
+pub(super) fn read(file: &mut CsvFile) -> Result<Vec<Run>, CsvError> {
+    let (launch, kernel) = (LaunchColumns::find(file), file.require(KERNEL_NAME)?);
+    file.require(DISPATCH_ID)?;
     let (name, value) = (file.require(&["Counter_Name"])?, file.require(&["Counter_Value"])?);
     let process = file.column(&["GUID", "Process_Id"]);
     let path = file.path().to_owned();
-    let mut last = LastSeen(launch.identity().chain(process).map(|c| (c, Vec::new())).collect());
+    let identity = launch.identity().chain([kernel]).chain(process);
+    let mut last = LastSeen(identity.map(|column| (column, Vec::new())).collect());
     let (mut builders, mut by_process) = (Vec::new(), HashMap::new());
     let (mut run, mut dispatch) = (0, 0);
     while let Some(row) = file.next_row()? {
         if last.update(row) || builders.is_empty() {
             let process = process.map_or(&[][..], |column| row.bytes(column));
             run = *by_process.entry(process.to_owned()).or_insert_with(|| {
-                builders.push(RunBuilder::new(&path));
+                let mut builder = RunBuilder::new(&path);
+                builder.run.numbers_gpus_alone = launch.numbers_gpus_alone(row);
+                builders.push(builder);
                 builders.len() - 1
             });
-            let found = launch.read(row, builders[run].table())?;
+            let table = builders[run].table();
+            let found = launch.read(row, table.kernel(&row.text(kernel)), table)?;
             dispatch = builders[run].row(found);
-        }
-        if row.bytes(name).is_empty() {
-            return Err(row.error("Counter_Name is empty"));
         }
         let value = row.number(value)?.unwrap_or(f64::NAN);
         builders[run].set(dispatch, row.bytes(name), value).map_err(|cause| row.error(cause))?;

@@ -8,8 +8,8 @@ use wavelens_core::Nanos;
 use wavelens_inputs::sqlite::{Database, Row, SqlResult};
 use wavelens_inputs::{AtPath, FileError};
 
-use super::join::Run;
 use super::long::RunBuilder;
+use super::run::Run;
 use crate::{Dispatch, Launch, System};
 
 /// Ids are unique only together with the `guid` of their process.
@@ -42,14 +42,15 @@ const GPUS: &str = "
     SELECT COALESCE(absolute_index, id), name, product_name, extdata
     FROM rocpd_info_agent WHERE type = 'GPU'";
 
-pub(crate) fn holds_counters(path: &Path) -> bool {
-    let mut is_found = false;
-    let mark = |_: &Row<'_>| {
-        is_found = true;
-        Ok(())
-    };
-    Database::open(path).and_then(|database| database.for_each_row(ANY_VALUE, mark)).is_ok()
-        && is_found
+pub(crate) fn holds_counters(path: &Path) -> Result<bool, FileError> {
+    let (database, mut is_found) = (Database::open(path)?, false);
+    if database.has_table("rocpd_pmc_event")? && database.has_table("rocpd_kernel_dispatch")? {
+        database.for_each_row(ANY_VALUE, |_| {
+            is_found = true;
+            Ok(())
+        })?;
+    }
+    Ok(is_found)
 }
 
 /// One run for each process.

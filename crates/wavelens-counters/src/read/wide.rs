@@ -1,12 +1,9 @@
 //! The wide layout: a row for each dispatch and a column for each counter.
 
-use std::fs;
-
 use wavelens_inputs::csv::{Column, CsvError, CsvFile};
 
-use super::join::Run;
-use super::launch::LaunchColumns;
-use super::pass_name;
+use super::launch::{KERNEL_NAME, LaunchColumns};
+use super::run::{Run, bytes, pass_name};
 use crate::table::Table;
 
 /// Rows are turned into columns this many at a time, so that both stay in the cache.
@@ -14,14 +11,13 @@ const BLOCK_ROWS: usize = 64;
 const MAX_RESERVED_ROWS: usize = 1 << 20;
 
 /// Columns that the profilers write for themselves. A join numbers their repeats: `obj_3`.
-const BOOKKEEPING: &str = "agent_id completens correlation_id dispatch_unit dispatchns \
-    end_timestamp fbar guid index kernel_id key node obj pid process_id queue_id queue_index sig \
-    start_timestamp thread_id tid unnamed: wave_size";
+const BOOKKEEPING: &str = "agentid completens correlationid dispatchns dispatchunit endtimestamp \
+    fbar guid index kernelid key node obj pid processid queueid queueindex sig starttimestamp \
+    threadid tid unnamed wavesize";
 
 fn is_bookkeeping(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace([' ', '-'], "_");
-    let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_' || c == '.');
-    name.is_empty() || BOOKKEEPING.split(' ').any(|known| known == name)
+    let letters = name.to_ascii_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    letters.is_empty() || BOOKKEEPING.split(' ').any(|known| known == letters)
 }
 
 /// Every hardware counter is named after its block, as in `SQ_WAVES`.
@@ -32,17 +28,17 @@ fn is_named_like_a_counter(name: &str) -> bool {
 }
 
 /// Reads the counters whose names pass `is_wanted`.
-pub(super) fn read(mut file: CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run, CsvError> {
-    let launch = LaunchColumns::find(&file)?;
+pub(super) fn read(file: &mut CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run, CsvError> {
+    let (launch, kernel) = (LaunchColumns::find(file), file.require(KERNEL_NAME)?);
     let pass = pass_name(file.path());
     let candidates: Vec<(Column, String)> = file
         .columns()
         .filter(|&(column, name)| {
-            !launch.contains(column) && !is_bookkeeping(name) && is_wanted(name)
+            column != kernel && !launch.contains(column) && !is_bookkeeping(name) && is_wanted(name)
         })
         .map(|(column, name)| (column, name.to_owned()))
         .collect();
-    let (file_bytes, mut read_bytes) = (fs::metadata(file.path()).map_or(0, |it| it.len()), 0);
+    let (file_bytes, mut read_bytes) = (bytes(file.path()), 0);
     let (mut table, mut columns, mut block) = (Table::default(), Vec::new(), Vec::new());
     while let Some(row) = file.next_row()? {
         if table.dispatches.is_empty() {
@@ -53,7 +49,7 @@ pub(super) fn read(mut file: CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run
                 }
             }
         }
-        let dispatch = launch.read(row, &mut table)?;
+        let dispatch = launch.read(row, table.kernel(&row.text(kernel)), &mut table)?;
         table.dispatches.push(dispatch);
         row.append_numbers(&columns, &mut block)?;
         read_bytes += row.size() as u64;
@@ -65,7 +61,7 @@ pub(super) fn read(mut file: CsvFile, is_wanted: fn(&str) -> bool) -> Result<Run
         }
     }
     move_into_columns(&mut block, &mut table);
-    Ok(Run { file: file.path().to_owned(), is_wide: true, repeated_values: 0, table })
+    Ok(Run { file: file.path().to_owned(), is_wide: true, table, ..Run::default() })
 }
 
 /// Growing hundreds of columns side by side would copy them all many times, so their final length

@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use wavelens_core::Note;
 
 pub(crate) use self::family::Family;
-pub(crate) use self::read::{read_agents, read_measured_peaks, read_sysinfo};
+pub(crate) use self::read::{Agent, read_agents, read_measured_peaks, read_sysinfo};
 use crate::Error;
 
 const MEMORY_CHANNELS: &str = "num_memory_channels";

@@ -21,6 +21,18 @@ const AGENT_PROPERTIES: [(&str, &str); 9] = [
     ("max_engine_clk_fcompute", "max_sclk"),
 ];
 
+/// Properties that no formula of ours uses, but that a spreadsheet may give digit grouping.
+const OTHER_SIZES: [&str; 5] =
+    ["gpu_l1", "gpu_l2", "workgroup_max_size", "cpu_memory", "gpu_memory"];
+
+/// A GPU in `agent_info.csv`.
+pub(crate) struct Agent {
+    pub node: u32,
+    /// Its number among the nodes that the process could use, which in a container are fewer.
+    pub logical_node: u32,
+    pub system: System,
+}
+
 fn named_columns(file: &CsvFile) -> Vec<(Column, String)> {
     file.columns().map(|(column, name)| (column, name.to_owned())).collect()
 }
@@ -35,6 +47,9 @@ pub(crate) fn read_sysinfo(path: &Path) -> Result<System, CsvError> {
             Ok(None) => {}
             number if QUANTITIES.contains(&canonical(&name).as_str()) => {
                 number?.into_iter().for_each(|number| system.set(&name, number));
+            }
+            Ok(Some(size)) if OTHER_SIZES.contains(&canonical(&name).as_str()) => {
+                system.set(&name, size);
             }
             _ => system.set(&name, row.text(column)),
         }
@@ -56,13 +71,13 @@ impl System {
     }
 }
 
-/// The GPUs by their node number.
-pub(crate) fn read_agents(path: &Path) -> Result<Vec<(u32, System)>, CsvError> {
+pub(crate) fn read_agents(path: &Path) -> Result<Vec<Agent>, CsvError> {
     let mut file = CsvFile::open(path, &["Node_Id"])?;
     let (node, kind) = (file.require(&["Node_Id"])?, file.require(&["Agent_Type"])?);
     file.require(&["Name"])?;
+    let logical_node = file.column(&["Logical_Node_Id"]).unwrap_or(node);
     let columns = AGENT_PROPERTIES.map(|(name, _)| Some((name, file.column(&[name])?)));
-    let mut systems = Vec::new();
+    let mut agents = Vec::new();
     while let Some(row) = file.next_row()? {
         if !row.bytes(kind).eq_ignore_ascii_case(b"GPU") {
             continue;
@@ -75,11 +90,13 @@ pub(crate) fn read_agents(path: &Path) -> Result<Vec<(u32, System)>, CsvError> {
             };
             properties.insert(name, value);
         }
-        let node =
-            u32::try_from(row.integer(node)?).map_err(|_| row.error("Node_Id is out of range"))?;
-        systems.push((node, System::of_agent(|name| properties.get(name)?.clone())));
+        let number = |column| {
+            u32::try_from(row.integer(column)?).map_err(|_| row.error("a node id is out of range"))
+        };
+        let system = System::of_agent(|name| properties.get(name)?.clone());
+        agents.push(Agent { node: number(node)?, logical_node: number(logical_node)?, system });
     }
-    Ok(systems)
+    Ok(agents)
 }
 
 /// The peaks of the first device. A benchmark that was cut short costs only the peaks.

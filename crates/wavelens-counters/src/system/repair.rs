@@ -33,7 +33,8 @@ fn implied(system: &System, name: &str) -> Option<f64> {
         "num_xcd" => 1.0,
         "total_l2_chan" if has_xcds => system.number("num_xcd")? * CHANNELS_PER_XCD,
         MEMORY_CHANNELS if has_xcds => {
-            let partition = system.text("memory_partition").unwrap_or_default();
+            let partition =
+                system.text("memory_partition").unwrap_or_default().to_ascii_uppercase();
             let parts = partition.strip_prefix("NPS").and_then(|parts| parts.parse::<u8>().ok());
             128.0 / f64::from(parts.unwrap_or(1).max(1))
         }

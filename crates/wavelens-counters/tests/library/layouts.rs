@@ -193,9 +193,7 @@ fn many_rows_arrive_in_order() {
 
 #[test]
 fn faults_name_their_place() {
-    let error = |text: &str| {
-        load_with(&[("pmc_perf.csv", text)], &Specs::default()).unwrap_err().to_string()
-    };
+    let error = |text: &str| load_error(&[("pmc_perf.csv", text)]);
     assert!(
         error("Kernel_Name,SQ_WAVES\nk,x\n")
             .ends_with("pmc_perf.csv: line 2: SQ_WAVES is \"x\", which is not a number")
@@ -209,11 +207,6 @@ fn faults_name_their_place() {
         AGENTS.replace(',', ";").replace("104", "1.040"),
     );
     let files = [("7_counter_collection.csv", &*rows), ("7_agent_info.csv", &*agents)];
-    assert!(
-        load_with(&files, &Specs::default())
-            .unwrap_err()
-            .to_string()
-            .contains("line 5: Cu_Count is")
-    );
+    assert!(load_error(&files).contains("line 5: Cu_Count is"));
     assert!(error(LONG).contains("no kernel dispatch was recorded"));
 }

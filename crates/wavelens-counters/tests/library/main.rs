@@ -3,7 +3,10 @@
 mod builtin;
 mod language;
 mod layouts;
+mod limits;
 mod panel_files;
 mod roofline;
+mod saved;
 mod support;
 mod warnings;
+mod writers;

@@ -22,8 +22,13 @@ pub fn folder(files: &[(&str, &str)]) -> TempDir {
 pub fn load_with(files: &[(&str, &str)], specs: &Specs) -> Result<Vec<Workload>, Error> {
     let folder = folder(files);
     let files = wavelens_inputs::find_files(&[folder.path().to_owned()], &mut Vec::new()).unwrap();
-    let [source] = &find_sources(&files)[..] else { panic!("not one workload") };
-    source.load(specs)
+    let [source] = &find_sources(&files, &mut Vec::new())[..] else { panic!("not one workload") };
+    source.load(specs, None)
+}
+
+/// The message of a capture that must be refused.
+pub fn load_error(files: &[(&str, &str)]) -> String {
+    load_with(files, &Specs::default()).unwrap_err().to_string()
 }
 
 pub fn load(files: &[(&str, &str)]) -> Workload {

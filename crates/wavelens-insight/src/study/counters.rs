@@ -49,8 +49,8 @@ pub(super) fn read(
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Counted>, Error> {
     let mut all = Vec::new();
-    for source in find_sources(files) {
-        for workload in source.load(&options.specs)? {
+    for source in find_sources(files, notes) {
+        for workload in source.load(&options.specs, options.progress.clone())? {
             let wanted = options.dispatch.map(|number| number as i64);
             let has = |wanted| workload.dispatches().iter().any(|dispatch| dispatch.id == wanted);
             if !wanted.is_none_or(has) {

@@ -9,7 +9,8 @@ use wavelens_export::{CounterWorkload, Destination};
 use wavelens_output::escape;
 
 use super::flags::{self, Flags};
-use super::{Subject, with_extension};
+use super::output::with_extension;
+use super::subject::Subject;
 use crate::console::Console;
 
 /// Where the tables go, if the flags ask for tables.
@@ -30,8 +31,11 @@ pub(super) fn write(
     to: &Destination,
     console: &mut Console,
 ) -> Result<()> {
+    let kernels = subjects.iter().map(|it| it.selection.kernels.len()).sum();
+    let bar = console.counting("Evaluating", kernels);
     let analyses = subjects.iter().map(|it| Analysis::new(&it.workload, &it.catalogue, request));
-    let analyses: Vec<_> = analyses.collect::<Result<_, _>>()?;
+    let mut analyses: Vec<_> = analyses.collect::<Result<_, _>>()?;
+    analyses.iter_mut().for_each(|analysis| analysis.progress = Some(&bar));
     let workloads = subjects.iter().zip(&analyses).map(|(subject, analysis)| CounterWorkload {
         workload: &subject.workload,
         kernels: &subject.selection.kernels,
@@ -40,6 +44,7 @@ pub(super) fn write(
     let notes = subjects.iter().flat_map(|it| it.workload.notes.iter().chain(&it.selection.notes));
     let written =
         wavelens_export::counters(&Vec::from_iter(workloads), &Vec::from_iter(notes.cloned()), to)?;
+    bar.0.finish_and_clear();
     writeln!(console.out(), "Wrote {}", escape::terminal(&written.path.to_string_lossy()))?;
     console.notes(&written.notes);
     Ok(())

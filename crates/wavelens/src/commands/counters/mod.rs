@@ -2,36 +2,23 @@
 
 mod database;
 mod flags;
+mod output;
 mod plan;
+mod subject;
 
 use std::collections::HashSet;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use wavelens_core::Note;
-use wavelens_counters::{
-    Analysis, Catalogue, Explanation, Kernel, Roofline, Selection, System, Values, Workload,
-    find_sources,
-};
-use wavelens_inputs::find_files;
-use wavelens_output::counters::{Report, Style, csv, json, svg, text};
-use wavelens_output::page::Markup;
-use wavelens_output::whole_file;
+use wavelens_counters::{Analysis, Catalogue, Explanation, Kernel, Roofline, System, Values};
+use wavelens_output::counters::Report;
 
 pub use self::flags::Flags;
 use self::flags::{Destination, Format};
+use self::output::{deliver, draw, list_metrics};
 use self::plan::Plan;
+use self::subject::{Subject, catalogue, load};
 use crate::console::Console;
-
-const DEFAULT_KERNELS: usize = 10;
-
-/// A workload with what the flags choose of it.
-struct Subject {
-    workload: Workload,
-    selection: Selection,
-    catalogue: Catalogue,
-}
 
 /// What was computed for one subject.
 struct Findings<'a> {
@@ -54,21 +41,32 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<()> {
     let plan = Plan::new(flags)?;
     let tables = database::destination(flags);
     tables.iter().try_for_each(wavelens_export::Destination::check)?;
-    let paths = [&flags.paths[..], &flags.flagged_paths].concat();
-    let mut subjects = load(flags, &paths, console)?;
+    let mut subjects = load(flags, console)?;
     if flags.list_metrics.is_some() {
         return list_metrics(flags, subjects.swap_remove(0).catalogue, console);
     }
-    if let Some(destination) = &tables {
-        flags.roofline_svg.iter().try_for_each(|path| draw(flags, path, &subjects))?;
-        return database::write(&subjects, &plan.request, destination, console);
+    match &tables {
+        Some(destination) => {
+            flags.roofline_svg.iter().try_for_each(|path| draw(flags, path, &subjects))?;
+            database::write(&subjects, &plan.request, destination, console)
+        }
+        None => show(flags, &plan, &subjects, console),
     }
+}
+
+fn show(flags: &Flags, plan: &Plan, subjects: &[Subject], console: &mut Console) -> Result<()> {
+    let is_to_file = flags.output_format != Destination::Stdout || console.is_to_file();
+    let parts = subjects.iter().map(|subject| parts(flags, subject)).sum();
+    let bar = (is_to_file && parts > 0).then(|| console.counting("Evaluating", parts));
     let analyses = subjects.iter().map(|s| plan.analysis(&s.workload, &s.catalogue, &s.selection));
-    let analyses: Vec<Option<Analysis<'_>>> = analyses.collect::<Result<_>>()?;
+    let mut analyses: Vec<Option<Analysis<'_>>> = analyses.collect::<Result<_>>()?;
+    if let Some(bar) = &bar {
+        analyses.iter_mut().flatten().for_each(|analysis| analysis.progress = Some(bar));
+    }
     let namesake = plan.is_comparison.then(|| &*subjects[0].selection.kernels[0].name);
     let pairs = || subjects.iter().zip(&analyses);
     let findings =
-        pairs().map(|(subject, analysis)| find(flags, &plan, subject, analysis.as_ref(), namesake));
+        pairs().map(|(subject, analysis)| find(flags, plan, subject, analysis.as_ref(), namesake));
     let findings: Vec<Findings<'_>> = findings.collect::<Result<_>>()?;
 
     let baseline = findings[0]
@@ -77,7 +75,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<()> {
         .filter(|_| plan.is_comparison)
         .map(|v| (&subjects[0].workload, v));
     let report = |(at, ((subject, analysis), found))| {
-        let report = report(flags, &plan, subject, analysis, found);
+        let report = report(flags, plan, subject, analysis, found);
         match baseline {
             Some(_) if at > 0 => Report { baseline, ..report },
             // People read the baseline's values in the comparison.
@@ -87,10 +85,23 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<()> {
     };
     let reports: Vec<_> = pairs().zip(&findings).enumerate().map(report).collect();
     if let Some(path) = &flags.roofline_svg {
-        draw(flags, path, &subjects)?;
+        draw(flags, path, subjects)?;
     }
     deliver(flags, &reports, console)?;
-    for Report { workload, notes, .. } in &reports {
+    bar.iter().for_each(|bar| bar.0.finish_and_clear());
+    tell_notes(&reports, console);
+    Ok(())
+}
+
+/// How many kernels and dispatches get metrics of their own.
+fn parts(flags: &Flags, Subject { selection, .. }: &Subject) -> usize {
+    let kernels = if flags.per_kernel { selection.kernels.len() } else { 0 };
+    let dispatches = if flags.per_dispatch { selection.rows.count() } else { 0 };
+    kernels + dispatches
+}
+
+fn tell_notes(reports: &[Report<'_>], console: &mut Console) {
+    for Report { workload, notes, .. } in reports {
         let place = if reports.len() > 1 {
             format!("{}: ", workload.path.display())
         } else {
@@ -100,61 +111,6 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<()> {
             notes.iter().map(|n| Note::new(n.code, format!("{place}{}", n.message))),
         ));
     }
-    Ok(())
-}
-
-fn catalogue(flags: &Flags, system: &System) -> Result<Catalogue> {
-    Ok(match &flags.config_dir {
-        Some(folder) => Catalogue::from_panel_files(folder, system)?,
-        None => Catalogue::builtin(system.arch()),
-    })
-}
-
-fn load(flags: &Flags, paths: &[PathBuf], console: &mut Console) -> Result<Vec<Subject>> {
-    ensure!(
-        !paths.is_empty(),
-        "name a workload's folder, before any flag that takes several values"
-    );
-    let specs = flags.specs.specs();
-    let mut subjects = Vec::new();
-    for (at, path) in paths.iter().enumerate() {
-        let mut notes = Vec::new();
-        let sources = find_sources(&find_files(std::slice::from_ref(path), &mut notes)?);
-        console.notes(&notes);
-        if sources.is_empty() {
-            bail!(
-                "{}: found no counters; expected pmc_perf.csv or results_*.csv from \
-                 `rocprof-compute profile`, or *counter_collection.csv or a database from \
-                 `rocprofv3 --pmc`",
-                path.display()
-            );
-        }
-        let mut filter = flags.filters.for_path(at, paths.len());
-        if flags.list_stats {
-            filter.kernels.clear();
-        }
-        let loaded =
-            sources.iter().map(|source| source.load(&specs)).collect::<Result<Vec<_>, _>>()?;
-        let mut workloads: Vec<Workload> = loaded.into_iter().flatten().collect();
-        // GPUs of different kinds are different workloads, so naming a GPU may leave some out.
-        let has_gpu = |w: &Workload| w.dispatches().iter().any(|d| filter.gpus.contains(&d.gpu));
-        if workloads.iter().any(has_gpu) {
-            workloads.retain(has_gpu);
-        }
-        if let ([first, _, ..], [_, _, ..]) = (&workloads[..], paths) {
-            let (path, first) = (path.display(), first.path.display());
-            bail!(
-                "{path} holds {} workloads; to compare, name one, such as {first}",
-                workloads.len()
-            );
-        }
-        for workload in workloads {
-            let (selection, catalogue) =
-                (workload.select(&filter)?, catalogue(flags, &workload.system)?);
-            subjects.push(Subject { workload, selection, catalogue });
-        }
-    }
-    Ok(subjects)
 }
 
 /// An overview is of the top kernel, or of the one called `namesake` if there is one.
@@ -212,73 +168,4 @@ fn report<'a>(
         explanations: &found.explanations,
         notes: &found.notes,
     }
-}
-
-fn style(flags: &Flags) -> Style {
-    Style {
-        markup: if flags.format == Format::Markdown { Markup::Markdown } else { Markup::Text },
-        decimals: flags.decimal.into(),
-        time_unit: flags.time_unit,
-        max_kernels: flags.max_stat_num.or((!flags.list_stats).then_some(DEFAULT_KERNELS)),
-    }
-}
-
-fn list_metrics(flags: &Flags, catalogue: Catalogue, console: &mut Console) -> Result<()> {
-    let Catalogue { mut metrics, notes, .. } = catalogue;
-    if let Some(block) = flags.blocks.iter().find(|block| !metrics.iter().any(|m| m.is_in(block))) {
-        bail!("no panel, table or metric is called {block:?}");
-    }
-    metrics.retain(|m| flags.blocks.is_empty() || flags.blocks.iter().any(|block| m.is_in(block)));
-    match flags.format {
-        Format::Json => json::write_catalogue(console.out(), &metrics)?,
-        Format::Csv => csv::write_catalogue(console.out(), &metrics)?,
-        Format::Text | Format::Markdown => {
-            text::write_catalogue(console.out(), &metrics, style(flags))?
-        }
-    }
-    console.notes(&notes);
-    Ok(())
-}
-
-fn deliver(flags: &Flags, reports: &[Report<'_>], console: &mut Console) -> Result<()> {
-    let write = |out: &mut dyn Write| match flags.format {
-        Format::Json => json::write(out, reports),
-        Format::Csv => csv::write(out, reports),
-        Format::Text | Format::Markdown => text::write(out, reports, style(flags)),
-    };
-    match (flags.output_format, &flags.output_name) {
-        (Destination::Txt, Some(name)) => save(&with_extension(name, "txt"), text::TITLE, write),
-        (_, Some(_)) => bail!("--output-name needs --output-format txt, csv or db"),
-        (_, None) => Ok(write(console.out())?),
-    }
-}
-
-fn with_extension(name: &Path, extension: &str) -> PathBuf {
-    let is_whole = name.extension().is_some_and(|own| own == extension);
-    if is_whole { name.to_owned() } else { name.with_added_extension(extension) }
-}
-
-fn draw(flags: &Flags, path: &Path, subjects: &[Subject]) -> Result<()> {
-    let [Subject { workload, selection, .. }] = subjects else {
-        bail!("--roofline-svg draws one workload, but there are {}; name one", subjects.len());
-    };
-    let (roofline, title) =
-        (Roofline::new(workload, &selection.kernels), workload.path.to_string_lossy());
-    let has_flops = roofline.kernels.iter().any(|kernel| kernel.gflops.is_some());
-    ensure!(
-        has_flops,
-        "{title}: no counters of floating-point operations were collected, so there is no roofline to draw"
-    );
-    let most = flags.max_stat_num.unwrap_or(DEFAULT_KERNELS);
-    save(path, svg::START, |out| svg::write(out, &title, &roofline, &selection.kernels, most))
-}
-
-/// Replaces only a file that begins with `start`, as ours do.
-fn save(
-    path: &Path,
-    start: &str,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    whole_file::write(path, |head| head.starts_with(start.as_bytes()), fill)
-        .with_context(|| path.display().to_string())
 }

@@ -1,0 +1,114 @@
+//! Hands each file to the reader of its layout.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use wavelens_core::Note;
+use wavelens_inputs::csv::{CsvError, CsvFile};
+use wavelens_inputs::stream::{Progress, Reading};
+
+use super::launch::KERNEL_NAME;
+use super::{long, native, rocpd, wide};
+use crate::table::Table;
+use crate::{Error, Layout, Specs};
+
+/// What one process recorded in one pass.
+#[derive(Default)]
+pub(super) struct Run {
+    pub file: PathBuf,
+    pub is_wide: bool,
+    /// Whether its GPUs are numbered from 0, rather than together with the CPUs.
+    pub numbers_gpus_alone: bool,
+    /// Values dropped because the dispatch already had another for the same counter.
+    pub repeated_values: usize,
+    pub table: Table,
+}
+
+pub(super) fn pass_name(file: &Path) -> Arc<str> {
+    file.file_name().unwrap_or_default().to_string_lossy().into()
+}
+
+pub(super) struct RunReader {
+    layout: Layout,
+    keeps_order: bool,
+    reading: Reading,
+}
+
+impl RunReader {
+    pub fn new(layout: Layout, specs: &Specs, progress: Option<Arc<dyn Progress>>) -> Self {
+        let reading = Reading { progress, ..Reading::default() };
+        Self { layout, keeps_order: specs.as_recorded, reading }
+    }
+
+    /// Reads the files in parallel. Of several errors, the first file's is given.
+    pub fn read(
+        &self,
+        files: &[PathBuf],
+        is_wanted: fn(&str) -> bool,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<Run>, Error> {
+        if let Some(progress) = &self.reading.progress {
+            progress.expect(files.iter().map(|file| bytes(file)).sum());
+        }
+        let read = |path: &PathBuf| {
+            let mut notes = Vec::new();
+            self.read_file(path, is_wanted, &mut notes).map(|runs| (runs, notes))
+        };
+        let mut all = Vec::new();
+        for outcome in files.par_iter().map(read).collect::<Vec<_>>() {
+            let (runs, more_notes) = outcome?;
+            all.extend(runs);
+            notes.extend(more_notes);
+        }
+        Ok(all)
+    }
+
+    fn read_file(
+        &self,
+        path: &Path,
+        is_wanted: fn(&str) -> bool,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<Run>, Error> {
+        let runs = match self.layout {
+            Layout::Rocpd => {
+                let runs = rocpd::read(path)?;
+                self.reading.progress.iter().for_each(|progress| progress.advance(bytes(path)));
+                runs
+            }
+            Layout::Native => vec![native::read(path, &self.reading, notes)?],
+            _ => self.read_table(path, is_wanted, notes)?,
+        };
+        if runs.iter().all(|run| run.table.dispatches.is_empty()) {
+            let message = format!("{} has no dispatches, and so no counters", path.display());
+            notes.push(Note::new("empty_pass", message));
+        }
+        Ok(runs)
+    }
+
+    fn read_table(
+        &self,
+        path: &Path,
+        is_wanted: fn(&str) -> bool,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<Run>, CsvError> {
+        let mut file = CsvFile::open_with(path, KERNEL_NAME, &self.reading)?;
+        let runs = if file.column(&["Counter_Name", "Counter_Value"]).is_some() {
+            long::read(&mut file)?
+        } else {
+            let mut run = wide::read(&mut file, is_wanted)?;
+            // Wide passes are matched by order, which sorting one in a spreadsheet would upset.
+            if !self.keeps_order {
+                run.table.sort_by_id();
+            }
+            vec![run]
+        };
+        notes.extend(file.cut_note());
+        Ok(runs)
+    }
+}
+
+pub(super) fn bytes(file: &Path) -> u64 {
+    fs::metadata(file).map_or(0, |metadata| metadata.len())
+}
