@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use wavelens_inputs::stream::plain_name;
+
 /// The name of a CSV file in lower case, without `.csv` or `.csv.gz`.
 pub(crate) fn csv_stem(file: &Path) -> Option<String> {
-    let name = file.file_name()?.to_string_lossy().to_ascii_lowercase();
-    Some(name.strip_suffix(".gz").unwrap_or(&name).strip_suffix(".csv")?.to_owned())
+    plain_name(file).strip_suffix(".csv").map(str::to_owned)
 }
 
 pub(crate) fn has_extension(file: &Path, known: &[&str]) -> bool {

@@ -49,9 +49,7 @@ impl RunReader {
         is_wanted: fn(&str) -> bool,
         notes: &mut Vec<Note>,
     ) -> Result<Vec<Run>, Error> {
-        if let Some(progress) = &self.reading.progress {
-            progress.expect(files.iter().map(|file| bytes(file)).sum());
-        }
+        files.iter().for_each(|file| self.reading.expect(file));
         let read = |path: &PathBuf| {
             let mut notes = Vec::new();
             self.read_file(path, is_wanted, &mut notes).map(|runs| (runs, notes))
@@ -74,7 +72,7 @@ impl RunReader {
         let runs = match self.layout {
             Layout::Rocpd => {
                 let runs = rocpd::read(path)?;
-                self.reading.progress.iter().for_each(|progress| progress.advance(bytes(path)));
+                self.reading.advance(bytes(path));
                 runs
             }
             Layout::Native => vec![native::read(path, &self.reading, notes)?],

@@ -13,6 +13,8 @@ use super::{Column, CsvError, Row};
 use crate::stream::{Reading, open_bytes};
 
 const BUFFER_BYTES: usize = 1 << 16;
+/// As many as a spreadsheet has rows.
+const MAX_BLANK_ROWS: u32 = 1 << 20;
 
 type Bytes = Box<dyn Read + Send>;
 
@@ -71,7 +73,10 @@ impl CsvFile {
 
     /// The next row. Blank rows and repeats of the header are passed over.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, CsvError> {
-        loop {
+        for blank_rows in 0.. {
+            if blank_rows > MAX_BLANK_ROWS {
+                return Err(self.error(format!("more than {MAX_BLANK_ROWS} rows on end are blank")));
+            }
             match self.record.read(&mut self.text, self.header.separator) {
                 Ok(true) if self.is_blank_from(0) || self.repeats_header() => {}
                 Ok(true) => break,
@@ -117,11 +122,8 @@ impl CsvFile {
     }
 
     fn repeats_header(&self) -> bool {
-        self.record.len() >= self.header.names.len()
-            && self
-                .record
-                .cells()
-                .zip(&self.header.names)
-                .all(|(cell, name)| cell == name.as_bytes())
+        let names = &self.header.names;
+        self.record.len() >= names.len()
+            && self.record.cells().zip(names).all(|(cell, name)| cell == name.as_bytes())
     }
 }

@@ -76,6 +76,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("Kernel_Name,Value\nf,\"1,234\"\ng,\"0,5\"\n", "FILE: line 3: Value is \"0,5\", and the"),
         ("Kernel_Name,Value\nf,\"0,5\"\ng,\"1,234\"\n", "FILE: line 3: Value is \"1,234\", and"),
         (&format!("Kernel_Name{}", ",a".repeat(16_384)), "FILE: the header has more than 16384"),
+        (&format!("Kernel_Name,Value{}", "\n".repeat(2 << 20)), "FILE: line 1048578: more than"),
         (&"a".repeat(17 << 20), "FILE: a line is over 16 MB"),
     ] {
         let error = read(text.as_bytes()).unwrap_err();
