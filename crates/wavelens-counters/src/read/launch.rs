@@ -2,6 +2,7 @@
 
 use wavelens_core::Nanos;
 use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
+use wavelens_inputs::rocprofv3::{check_quotes, plain_spaces};
 
 use crate::table::{Dispatch, Launch, Table};
 
@@ -94,6 +95,12 @@ impl LaunchColumns {
             sgprs: size(row, self.sgprs)?,
         })
     }
+}
+
+/// The kernel that the cell names, which is added to `table` if it is new.
+pub(super) fn kernel_of(row: Row<'_>, name: Column, table: &mut Table) -> Result<usize, CsvError> {
+    check_quotes(row, name)?;
+    Ok(table.kernel(&plain_spaces(row.text(name))))
 }
 
 fn size<T: TryFrom<i64>>(row: Row<'_>, column: Option<Column>) -> Result<Option<T>, CsvError> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use wavelens_inputs::csv::{Column, CsvError, CsvFile, Row};
 
 use super::join::Identity;
-use super::launch::{DISPATCH_ID, KERNEL_NAME, LaunchColumns};
+use super::launch::{DISPATCH_ID, KERNEL_NAME, LaunchColumns, kernel_of};
 use super::run::{Run, pass_name};
 use crate::table::{Dispatch, Table, check_density};
 
@@ -129,7 +129,7 @@ pub(super) fn read(file: &mut CsvFile) -> Result<Vec<Run>, CsvError> {
                 builders.len() - 1
             });
             let table = builders[run].table();
-            let found = launch.read(row, table.kernel(&row.text(kernel)), table)?;
+            let found = launch.read(row, kernel_of(row, kernel, table)?, table)?;
             dispatch = builders[run].row(found);
         }
         let value = row.number(value)?.unwrap_or(f64::NAN);

@@ -8,7 +8,7 @@ use wavelens_core::{Note, counted};
 use wavelens_inputs::csv::{CsvError, CsvFile};
 use wavelens_inputs::stream::Reading;
 
-use super::launch::{DISPATCH_ID, KERNEL_NAME, LaunchColumns};
+use super::launch::{DISPATCH_ID, KERNEL_NAME, LaunchColumns, kernel_of};
 use super::long::RunBuilder;
 use super::run::Run;
 use crate::names::{csv_beside, csv_stem};
@@ -63,7 +63,7 @@ fn read_kernels(
     let (id, name) = (file.require(KERNEL_ID)?, file.require(KERNEL_NAME)?);
     let (launch, mut kernels) = (LaunchColumns::find(&file), HashMap::new());
     while let Some(row) = file.next_row()? {
-        kernels.insert(row.integer(id)?, (table.kernel(&row.text(name)), launch.sizes(row)?));
+        kernels.insert(row.integer(id)?, (kernel_of(row, name, table)?, launch.sizes(row)?));
     }
     Ok(kernels)
 }

@@ -2,7 +2,7 @@
 
 use wavelens_inputs::csv::{Column, CsvError, CsvFile};
 
-use super::launch::{KERNEL_NAME, LaunchColumns};
+use super::launch::{KERNEL_NAME, LaunchColumns, kernel_of};
 use super::run::{Run, bytes, pass_name};
 use crate::table::Table;
 
@@ -49,7 +49,7 @@ pub(super) fn read(file: &mut CsvFile, is_wanted: fn(&str) -> bool) -> Result<Ru
                 }
             }
         }
-        let dispatch = launch.read(row, table.kernel(&row.text(kernel)), &mut table)?;
+        let dispatch = launch.read(row, kernel_of(row, kernel, &mut table)?, &mut table)?;
         table.dispatches.push(dispatch);
         row.append_numbers(&columns, &mut block)?;
         read_bytes += row.size() as u64;

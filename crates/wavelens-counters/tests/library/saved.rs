@@ -35,6 +35,12 @@ fn a_gzipped_copy_is_not_another_process() {
 }
 
 #[test]
+fn a_no_break_space_does_not_make_another_kernel() {
+    let workload = wide(&format!("{LONG}1,void k,A,1\n1,void\u{a0}k,B,2\n"));
+    assert_eq!(each(&workload, "A + B"), [Some(3.0)]);
+}
+
+#[test]
 fn a_sorted_table_still_matches_its_side_file() {
     let workload = load(&[
         ("pmc_perf.csv", "Dispatch_ID,Kernel_Name,A\n1,k,2\n0,k,1\n"),

@@ -45,6 +45,12 @@ fn a_converted_database_has_its_agents_and_streamed_counters_are_left_alone() {
     assert_eq!(workload.system.arch(), Some("gfx942"));
 }
 
+#[test]
+fn rows_that_an_unescaped_quote_has_joined_are_refused() {
+    let rows = format!("{ROCPROFV3}1,Agent 1,\"5\" tile\",A,1\n2,Agent 1,\"5\" tile\",A,2\n");
+    assert!(load_error(&[("7_counter_collection.csv", &rows)]).contains("has joined rows"));
+}
+
 const COUNTERS: &str = "dispatch_id,gpu_id,kernel_id,counter_name,counter_value\n";
 const DISPATCHES: &str = "dispatch_id,gpu_id,kernel_id,grid_size,start_timestamp,end_timestamp\n";
 const SYMBOLS: &str = "kernel_id,kernel_name,kernel_short_name,arch_vgpr\n9,\"f(a, b)\",f,64\n";
