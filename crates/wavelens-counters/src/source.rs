@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use wavelens_core::Note;
 use wavelens_inputs::csv::CsvFile;
+use wavelens_inputs::stream::plain_name;
 use wavelens_inputs::{AtPath, FileError};
 
 use crate::names::{
@@ -47,6 +48,21 @@ pub struct Source {
     pub layout: Layout,
     /// The files with counter values, in name order. `sysinfo.csv` and the like are found beside them.
     pub files: Vec<PathBuf>,
+}
+
+impl Source {
+    /// Whether `file` was written by one of the runs that counted, such as their kernel trace.
+    pub fn is_from_its_passes(&self, file: &Path) -> bool {
+        let is_sibling = |own: &PathBuf| {
+            let stem = csv_stem(own).unwrap_or_default();
+            let is_named_alike = |prefix| plain_name(file).starts_with(prefix);
+            own == file
+                || folder(own) == folder(file)
+                    && rocprofv3_prefix(&stem).is_some_and(is_named_alike)
+        };
+        file.starts_with(&self.path) && self.path.join("perfmon").is_dir()
+            || self.files.iter().any(is_sibling)
+    }
 }
 
 /// The workloads among `files`, in path order. Empty if none of the files holds counters. A file
@@ -135,6 +151,19 @@ mod tests {
         let files: Vec<PathBuf> = files.iter().map(PathBuf::from).collect();
         let summary = |s: Source| (s.path.display().to_string(), s.layout, s.files.len());
         find_sources(&files, &mut Vec::new()).into_iter().map(summary).collect()
+    }
+
+    #[test]
+    fn the_kernel_trace_of_a_pass_belongs_to_it_under_any_of_its_names() {
+        for name in ["7_counter_collection.csv", "7_Counter_Collection_trace.CSV.gz"] {
+            let files = vec![Path::new("out").join(name)];
+            let source = Source { path: "out".into(), layout: Layout::Rocprofv3, files };
+            let others = ["out/7_kernel_trace.csv", "out/77_kernel_trace.csv", "run/7_results.db"];
+            assert_eq!(
+                others.map(|it| source.is_from_its_passes(it.as_ref())),
+                [true, false, false]
+            );
+        }
     }
 
     #[test]

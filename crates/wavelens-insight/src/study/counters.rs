@@ -1,6 +1,6 @@
 //! Reads counter workloads, and gives each kernel its metrics.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use wavelens_core::{Gpu, Note};
 use wavelens_counters::{
@@ -27,19 +27,6 @@ pub struct Counted {
     pub roofline: Roofline,
     /// The metrics that were evaluated, with their names and units.
     pub metrics: Vec<Metric>,
-}
-
-impl Counted {
-    /// Whether `file` was written by one of its passes.
-    pub(super) fn is_pass(&self, file: &Path) -> bool {
-        let prefix = |own: &PathBuf| {
-            own.to_string_lossy().trim_end_matches("counter_collection.csv").to_owned()
-        };
-        let is_of_rocprof_compute =
-            self.source.path.join("perfmon").is_dir() && file.starts_with(&self.source.path);
-        is_of_rocprof_compute
-            || self.source.files.iter().any(|own| file.to_string_lossy().starts_with(&prefix(own)))
-    }
 }
 
 pub(super) fn read(

@@ -47,7 +47,8 @@ pub(super) fn read(
     notes: &mut Vec<Note>,
 ) -> Result<Option<Timeline>, Error> {
     // A counter run replays the program and serialises its kernels, so it is no timeline.
-    let is_counted = |file: &&PathBuf| counters.iter().any(|counted| counted.is_pass(file));
+    let is_counted =
+        |file: &&PathBuf| counters.iter().any(|counted| counted.source.is_from_its_passes(file));
     let candidates = Vec::from_iter(files.iter().filter(|file| !is_counted(file)).cloned());
     let mut skipped = Remarks::default();
     let files = select_traces(&candidates, &mut skipped);
