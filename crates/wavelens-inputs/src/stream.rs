@@ -19,8 +19,8 @@ const CHUNKS_AHEAD: usize = 8;
 /// A gzip file may unzip to this many times its size. Only short text that repeats over and over
 /// does better, so a small file cannot ask for hours of work or for all the memory.
 const MAX_GZIP_RATIO: u64 = 250;
-/// So much may be unzipped whatever the ratio.
-const FREE_GZIP_BYTES: u64 = 256 << 20;
+/// So much may be unzipped whatever the ratio. As rows of one short cell, it fills half a gigabyte.
+const FREE_GZIP_BYTES: u64 = 16 << 20;
 
 /// How to read a file.
 #[derive(Clone, Debug, Default)]
