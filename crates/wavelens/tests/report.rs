@@ -1,54 +1,39 @@
 //! `wavelens report`: what goes into the page. The browser's tests are in `wavelens-report/page`.
 
+mod common;
+
 use std::fs;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use assert_cmd::Command;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use self::common::Folder;
 
 const CAPTURE: &str = "wavelens-demo/simulated-capture";
 const PAGE: &str = "wavelens-report.html";
 
-struct Folder(TempDir);
-
 impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
     fn with_demo() -> Self {
-        let folder = Self::new();
+        let folder = Self::empty();
         folder.run(&["demo"], 0);
         folder
     }
 
     /// Under `capture`, a sample on line 2 of each of `files`.
     fn with_samples_in(files: &[&str]) -> Self {
-        let folder = Self::new();
+        let folder = Self::empty();
         let rows: String = files.iter().map(|file| format!("1,s_nop 0,{file}:2\n")).collect();
         let header = "Dispatch_Id,Instruction,Instruction_Comment\n";
         folder.write("capture/pc_sampling_host_trap.csv", &(header.to_owned() + &rows));
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
-    }
-
     /// Stdout, then stderr.
     fn run(&self, arguments: &[&str], status: i32) -> String {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavelens"));
-        let ran = command.current_dir(self.path("")).args(arguments).assert().code(status);
-        let output = ran.get_output();
-        String::from_utf8([&output.stdout[..], &output.stderr].concat()).unwrap()
+        let (out, err) = self.outcome(&arguments.join(" "), status);
+        out + &err
     }
 
     /// What the command says, and the page's data.
@@ -144,7 +129,7 @@ fn the_page_is_the_same_at_any_thread_count_and_replaces_only_a_report() {
 #[test]
 #[ignore = "needs real captures under WAVELENS_CORPUS"]
 fn real_captures_give_pages_under_five_megabytes() {
-    let (corpus, folder) = (std::env::var("WAVELENS_CORPUS").unwrap(), Folder::new());
+    let (corpus, folder) = (std::env::var("WAVELENS_CORPUS").unwrap(), Folder::empty());
     for case in [
         "att/gfx950-fp4gemm_skinny_m128_hack5/input",
         "viewer/gfx950-wave_gemm_perf",

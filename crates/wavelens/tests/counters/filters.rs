@@ -61,7 +61,7 @@ fn whatever_matches_nothing_is_an_error_that_names_it() {
         ("-k 0 a", "name a workload's folder"),
         ("--list-metrics gfx1", "no built-in metrics for \"gfx1\""),
     ] {
-        let error = folder.error(&format!("counters {flags}"));
+        let error = folder.refusal(&format!("counters {flags}"));
         assert!(error.contains(message), "{flags}: {error}");
     }
 }
@@ -94,7 +94,7 @@ fn a_second_path_is_compared_with_the_first() {
         csv.lines().nth(1).unwrap().ends_with("MFMA Utilization,Avg,37.5,Percent,25,50"),
         "{csv}"
     );
-    assert!(folder.error("counters a .").contains("holds 2 workloads"));
+    assert!(folder.refusal("counters a .").contains("holds 2 workloads"));
 }
 
 #[test]

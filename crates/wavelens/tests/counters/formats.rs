@@ -19,7 +19,7 @@ fn the_default_is_one_screen_about_the_top_kernel_and_writes_nothing() {
         &out,
         "Roofline: 25.00% of its lowest known roof (MFMA BF16), at 311,296.00 GFLOP/s",
     );
-    assert_eq!(fs::read_dir(folder.0.path().join("a")).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(folder.path("a")).unwrap().count(), 2);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn names_stay_text_in_markdown_and_svg() {
     let Outcome { out, err } =
         folder.run("counters a --roofline --roofline-svg r.svg --format markdown");
     assert!(out.contains("| =fill\\<\\&\\> |") && err.contains("theoretical peaks"), "{out}");
-    let svg = fs::read_to_string(folder.0.path().join("r.svg")).unwrap();
+    let svg = fs::read_to_string(folder.path("r.svg")).unwrap();
     assert!(svg.contains("=fill&#60;&#38;&#62;") && !svg.contains("NaN"));
     assert_eq!(svg.matches("<circle").count(), 1);
 }
@@ -98,12 +98,11 @@ fn files_replace_only_their_own_kind() {
             ""
         );
     }
-    assert_eq!(
-        fs::read_to_string(folder.0.path().join("out.txt")).unwrap(),
-        folder.run("counters a").out
-    );
+    assert_eq!(fs::read_to_string(folder.path("out.txt")).unwrap(), folder.run("counters a").out);
     assert!(
-        folder.error("counters a --roofline-svg a/pmc_perf.csv").contains("not an earlier output")
+        folder
+            .refusal("counters a --roofline-svg a/pmc_perf.csv")
+            .contains("not an earlier output")
     );
 }
 

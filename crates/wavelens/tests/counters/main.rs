@@ -1,5 +1,7 @@
 //! `wavelens counters`, end to end. All captures here are made up.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod filters;
 mod formats;
 mod rocpd;

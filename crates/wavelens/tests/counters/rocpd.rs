@@ -27,7 +27,7 @@ INSERT INTO rocpd_pmc_event VALUES ('g', 10, 1, 10.0), ('g', 10, 1, 20.0), ('g',
 #[test]
 fn instances_are_summed_and_only_counted_dispatches_are_read() {
     let folder = Folder::new();
-    let database = Connection::open(folder.0.path().join("7_results.db")).unwrap();
+    let database = Connection::open(folder.path("7_results.db")).unwrap();
     database.execute_batch(DATABASE).unwrap();
     let report = &folder.json("counters 7_results.db -b l2.hit_rate raw")["workloads"][0];
     let kernel = &report["kernels"][0];
@@ -44,5 +44,5 @@ fn instances_are_summed_and_only_counted_dispatches_are_read() {
     assert_eq!(report["notes"][0]["code"], "unverified_format");
 
     database.execute_batch("DELETE FROM rocpd_pmc_event WHERE event_id = 10").unwrap();
-    assert!(folder.error("counters 7_results.db").contains("found no counters"));
+    assert!(folder.refusal("counters 7_results.db").contains("found no counters"));
 }

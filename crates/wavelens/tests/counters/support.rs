@@ -1,7 +1,4 @@
-use std::fs;
-
-use assert_cmd::cargo::cargo_bin_cmd;
-use tempfile::TempDir;
+pub use crate::common::Folder;
 
 /// Records one XCD for a part that has eight.
 const SYSINFO: &str =
@@ -16,8 +13,6 @@ SQ_VALU_MFMA_BUSY_CYCLES,SQ_INSTS_VALU_MFMA_MOPS_BF16,TCC_HIT_sum,TCC_MISS_sum,T
 3,3,\"gemm(a*, b*)\",0,5000,8000,4,304000,1216000,50,10,600
 ";
 
-pub struct Folder(pub TempDir);
-
 pub struct Outcome {
     pub out: String,
     pub err: String,
@@ -26,38 +21,23 @@ pub struct Outcome {
 impl Folder {
     /// A folder with the workload `a` in it.
     pub fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self::empty();
         folder.add("a", COUNTERS);
         folder
     }
 
     pub fn add(&self, name: &str, counters: &str) {
-        let workload = self.0.path().join(name);
-        fs::create_dir(&workload).unwrap();
-        fs::write(workload.join("sysinfo.csv"), SYSINFO).unwrap();
-        fs::write(workload.join("pmc_perf.csv"), counters).unwrap();
-    }
-
-    fn command(&self, line: &str, status: i32) -> Outcome {
-        let mut command = cargo_bin_cmd!("wavelens");
-        let done = command.current_dir(self.0.path()).args(line.split(' ')).assert().code(status);
-        let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
-        Outcome { out: text(&done.get_output().stdout), err: text(&done.get_output().stderr) }
+        self.write(&format!("{name}/sysinfo.csv"), SYSINFO);
+        self.write(&format!("{name}/pmc_perf.csv"), counters);
     }
 
     pub fn run(&self, line: &str) -> Outcome {
-        self.command(line, 0)
+        let (out, err) = self.outcome(line, 0);
+        Outcome { out, err }
     }
 
     pub fn json(&self, line: &str) -> serde_json::Value {
         serde_json::from_str(&self.run(&format!("{line} --json")).out).unwrap()
-    }
-
-    /// The message of a run that must fail without any output.
-    pub fn error(&self, line: &str) -> String {
-        let Outcome { out, err } = self.command(line, 2);
-        assert_eq!(out, "");
-        err
     }
 }
 

@@ -14,7 +14,7 @@ fn capture(folder: &Folder, name: &str, rows: &[(&str, u32, u32)]) {
 }
 
 fn tuned() -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let old = [("gemm<64>", 4010, 40), ("gemm<64>", 3990, 40), ("fill", 800, 0), ("fill", 1200, 0)];
     let new = [("gemm<96>", 3010, 90), ("gemm<96>", 2990, 90), ("fill", 900, 0), ("fill", 1300, 0)];
     capture(&folder, "old", &old);

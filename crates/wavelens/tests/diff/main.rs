@@ -1,36 +1,21 @@
 //! `wavelens diff`, on simulated traces and on made-up samples, counters and timelines.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod counters;
 mod samples;
 mod timelines;
 mod traces;
 
-use std::fs;
-
-use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
-use tempfile::TempDir;
 
-struct Folder(TempDir);
+use self::common::Folder;
 
 impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn write(&self, path: &str, content: impl AsRef<[u8]>) {
-        let path = self.0.path().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-    }
-
     /// Stdout and stderr of a `diff` that must end with `status`.
     #[track_caller]
     fn streams(&self, arguments: &str, status: i32) -> (String, String) {
-        let mut command = cargo_bin_cmd!("wavelens");
-        command.current_dir(self.0.path()).arg("diff").args(arguments.split(' '));
-        let output = command.assert().code(status).get_output().clone();
-        (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+        self.outcome(&format!("diff {arguments}"), status)
     }
 
     /// The page, which must fit a screen, with runs of spaces made one.

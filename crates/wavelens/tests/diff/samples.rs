@@ -8,7 +8,7 @@ fn capture(folder: &Folder, name: &str, rows: [(&str, u32, usize); 2]) {
 
 #[test]
 fn stalls_that_only_moved_are_no_gain() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     capture(&folder, "old", [("s_waitcnt vmcnt(0)", 7, 900), ("s_barrier", 8, 100)]);
     capture(&folder, "new", [("s_waitcnt vmcnt(4)", 9, 300), ("s_barrier", 10, 690)]);
     let expected = [
@@ -21,7 +21,7 @@ fn stalls_that_only_moved_are_no_gain() {
 
 #[test]
 fn counts_that_differ_by_chance_are_not_listed() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     capture(&folder, "old", [("v_add_f32 v0, v1, v2", 7, 100), ("s_barrier", 8, 400)]);
     capture(&folder, "new", [("v_add_f32 v3, v4, v5", 7, 112), ("s_barrier", 8, 100)]);
     let text = folder.text("old new");

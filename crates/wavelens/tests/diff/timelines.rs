@@ -22,7 +22,7 @@ fn capture(folder: &Folder, name: &str, steps: u32, kernels: &[(String, u32)]) {
 
 #[test]
 fn runs_of_different_lengths_are_compared_per_step() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let named =
         |kernels: &[(&str, u32)]| Vec::from_iter(kernels.iter().map(|it| (it.0.into(), it.1)));
     capture(&folder, "old.json", 3, &named(&[("gemm", 500), ("add", 200), ("relu", 100)]));
@@ -39,7 +39,7 @@ fn runs_of_different_lengths_are_compared_per_step() {
 
 #[test]
 fn many_long_names_fit_one_screen() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let kernels = |scale: u32| {
         Vec::from_iter(
             (1..200).map(|at| (format!("{}<{at}>", "elementwise".repeat(30)), at * scale)),
@@ -53,7 +53,7 @@ fn many_long_names_fit_one_screen() {
 
 #[test]
 fn the_sizes_of_one_kernel_within_a_step_are_not_noise() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     capture(&folder, "old.json", 3, &[100, 1000].map(|length| ("gemm".into(), length)));
     capture(&folder, "new.json", 3, &[90, 900].map(|length| ("gemm".into(), length)));
     assert_eq!(folder.json("old.json new.json")["kernels"][0]["outcome"], "faster");

@@ -33,7 +33,7 @@ fn simulation() -> Simulation {
 
 /// `old` waits for each load at once, and `new` a pass later. Its code and lines have moved.
 fn prefetched() -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     capture(&folder, "old", 1, &BODY, simulation());
     let body = ["global_load_dword v7, v0, s[0:1]", "s_waitcnt vmcnt(1)", ADD, ADD];
     capture(&folder, "new", 3, &body, simulation());
@@ -79,7 +79,7 @@ fn a_capture_does_not_differ_from_itself() {
 
 #[test]
 fn a_wait_that_was_split_is_compared_with_all_its_parts() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     capture(&folder, "old", 1, &[LOAD, LOAD, DRAIN, ADD, ADD], simulation());
     capture(&folder, "new", 1, &[LOAD, DRAIN, ADD, LOAD, DRAIN, ADD], simulation());
     assert_has(&folder.text("old new"), &["x slower", "1 → 2 × s_waitcnt vmcnt"]);
@@ -87,7 +87,7 @@ fn a_wait_that_was_split_is_compared_with_all_its_parts() {
 
 #[test]
 fn half_the_waves_with_twice_the_work_cost_the_same() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     capture(&folder, "old", 1, &BODY, Simulation { rounds: 2, ..simulation() });
     capture(&folder, "new", 1, &BODY, Simulation { loop_passes: 32, ..simulation() });
     let result = folder.json("old new");
@@ -100,7 +100,7 @@ fn half_the_waves_with_twice_the_work_cost_the_same() {
 fn traces_without_code_are_still_timed() {
     let folder = prefetched();
     for side in ["old", "new"] {
-        std::fs::remove_file(folder.0.path().join(side).join("code.json")).unwrap();
+        std::fs::remove_file(folder.path(side).join("code.json")).unwrap();
     }
     assert_has(&folder.text("old new"), &["x faster", "where less time in", "no code"]);
     assert!(folder.json("old new")["kernels"][0]["aligned_pct"].is_null());

@@ -21,7 +21,7 @@ fn run() -> Folder {
         with(interval(10.0, 20.5, 15.0), json!({"trace_dropped": true})),
         with(interval(20.5, 31.5, 30.0), quiet),
     ];
-    Folder::new().lines("run.jsonl", &lines).lines("none.jsonl", &lines[..1])
+    Folder::empty().lines("run.jsonl", &lines).lines("none.jsonl", &lines[..1])
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `wavelens digest` from end to end, on made-up traces.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod frames;
 mod gpu;
 mod intervals;

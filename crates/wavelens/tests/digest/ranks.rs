@@ -16,7 +16,7 @@ fn rank(clock: u32, group: &str, lengths: &[u32]) -> Vec<Value> {
 #[test]
 fn the_rank_with_the_shortest_collectives_is_the_straggler() {
     let stated = json!({"traceEvents": rank(0, "0", &[1, 2]), "distributedInfo": {"rank": 2}});
-    let folder = Folder::new()
+    let folder = Folder::empty()
         .file("a_rank9.json", stated.to_string())
         .trace("rank-10.json.gz", &rank(500, "0", &[6, 1]))
         .trace("z.json", &[rank(90, "0", &[5, 3]), rank(200, "alone", &[9])].concat())
@@ -40,7 +40,7 @@ fn the_rank_with_the_shortest_collectives_is_the_straggler() {
 
 #[test]
 fn unequal_counts_are_a_warning_and_taking_turns_is_not_being_late() {
-    let folder = Folder::new()
+    let folder = Folder::empty()
         .trace("0.json", &rank(0, "0", &[1, 9, 4]))
         .trace("1.json", &rank(0, "0", &[8, 1]));
     let digest = folder.json(".");
@@ -60,14 +60,14 @@ fn other_files_and_second_copies_are_not_ranks() {
         json!([["other_files", 1], ["same_capture", 1]])
     );
     assert_has(
-        &Folder::new().file("config.json", "{}").error("."),
+        &Folder::empty().file("config.json", "{}").error("."),
         "no timeline trace directly in",
     );
 }
 
 #[test]
 fn a_trace_one_folder_down_is_pointed_out() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     std::fs::create_dir(folder.path("node1")).unwrap();
     assert_has(&folder.trace("node1/t.json", &[]).error("."), "; try ./node1");
 }
@@ -75,7 +75,7 @@ fn a_trace_one_folder_down_is_pointed_out() {
 #[test]
 fn many_ranks_fit_the_page_and_their_warnings_show() {
     let ranks = (0..150)
-        .fold(Folder::new(), |it, n| it.trace(&format!("rank{n}.json"), &rank(0, "0", &[2])));
+        .fold(Folder::empty(), |it, n| it.trace(&format!("rank{n}.json"), &rank(0, "0", &[2])));
     let page = ranks.file("rank150.json", r#"{"traceEvents": [{"ph"#).page(".");
     assert!(page.len() <= 10_000);
     assert_has(&page, "119 left out");

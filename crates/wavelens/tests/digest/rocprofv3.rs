@@ -23,7 +23,7 @@ const CALLS: &str = "Function,Process_Id,Thread_Id,Correlation_Id,Start_Timestam
 fn csv() -> Folder {
     let hip = "hipLaunchKernel,7,8,2,1000000,2000000\nhipMemcpy,7,8,4,7000000,10000000\n";
     let ranges = "batch#5,7,8,1,0,4000000\nbatch#6,7,8,3,4000000,10000000\n";
-    Folder::new()
+    Folder::empty()
         .file("7_kernel_trace.csv", KERNELS)
         .file("7_memory_copy_trace.csv", COPIES)
         .file("7_hip_api_trace.csv", format!("{CALLS}{hip}"))
@@ -76,7 +76,7 @@ const ROCPD: [(&str, &str, &str); 8] = [
 ];
 
 fn rocpd(runs: &[&str]) -> Folder {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let database = Connection::open(folder.path("7_results.db")).unwrap();
     for (table, columns, rows) in ROCPD {
         let parts = runs.iter().map(|run| {
@@ -93,7 +93,7 @@ fn rocpd(runs: &[&str]) -> Folder {
 }
 
 fn results(processes: &[Value]) -> Folder {
-    Folder::new().file("7_results.json", json!({"rocprofiler-sdk-tool": processes}).to_string())
+    Folder::empty().file("7_results.json", json!({"rocprofiler-sdk-tool": processes}).to_string())
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn ids_are_private_to_their_process() {
 
 #[test]
 fn a_cut_file_keeps_its_whole_records() {
-    let folder = Folder::new().file("cut.csv", format!("{KERNELS}\"gemm<1"));
+    let folder = Folder::empty().file("cut.csv", format!("{KERNELS}\"gemm<1"));
     let text = json!({"rocprofiler-sdk-tool": [process(7)]}).to_string();
     let folder = folder.file("cut.json", &text[..text.find("marker_api").unwrap()]);
     let zipped = gzipped(KERNELS);
@@ -152,14 +152,14 @@ fn a_cut_file_keeps_its_whole_records() {
 #[test]
 fn a_spreadsheets_row_of_totals_is_no_kernel() {
     let digest =
-        Folder::new().file("t.csv", format!("{KERNELS},Total,2,9000000,9900000\n")).json("t.csv");
+        Folder::empty().file("t.csv", format!("{KERNELS},Total,2,9000000,9900000\n")).json("t.csv");
     assert_eq!(digest["window_ms"], 3.0);
     assert_eq!(rows(&digest["warnings"], "code count"), json!([["bad_event", 1]]));
 }
 
 #[test]
 fn rpd_operations_are_named_and_linked() {
-    let folder = Folder::new();
+    let folder = Folder::empty();
     let sql = "
         CREATE TABLE rocpd_string (id, string);
         INSERT INTO rocpd_string VALUES (1, ''), (2, 'gemm'), (3, 'CopyDeviceToHost'), (4, 'launch');
@@ -224,7 +224,7 @@ fn converted_csv_has_its_calls_in_one_file_and_several_processes() {
     let kernels = "Guid,Kernel_Name,Agent_Id,Correlation_Id,Start_Timestamp,End_Timestamp
                    a,k,Agent 2,1,2000,3000\nb,k,Agent 3,1,9000,9500\n";
     let calls = format!("Guid,{CALLS}b,launch,8,8,1,7000,8000\na,launch,7,7,1,0,1000\n");
-    let folder = Folder::new().file("kernel_trace.csv", kernels).file("regions_trace.csv", calls);
+    let folder = Folder::empty().file("kernel_trace.csv", kernels).file("regions_trace.csv", calls);
     assert_eq!(pick(&folder.json(".")["gpu"]["launch"], "linked delay_max_ms"), json!([2, 0.002]));
 }
 
@@ -239,7 +239,7 @@ fn a_copy_within_the_host_makes_no_gpu_of_the_cpu() {
 #[test]
 fn no_break_spaces_make_no_new_kernel_or_gpu() {
     let kernels = format!("{KERNELS}\"gemm<1,\u{a0}2>\",Agent\u{a0}2,3,6000000,7000000\n");
-    let gpu = &Folder::new().file("t.csv", kernels).json("t.csv")["gpu"];
+    let gpu = &Folder::empty().file("t.csv", kernels).json("t.csv")["gpu"];
     assert_eq!(pick(gpu, "kernel_calls kernel_names idle_ms"), json!([2, 1, 1.0]));
 }
 
@@ -254,7 +254,7 @@ fn damage_is_not_taken_for_a_cut_or_for_another_kind_of_file() {
     let mut zipped = gzipped(KERNELS);
     let checksum = zipped.len() - 8;
     zipped[checksum] ^= 1;
-    let folder = Folder::new().file("t.csv.gz", &zipped);
+    let folder = Folder::empty().file("t.csv.gz", &zipped);
     assert_has(&folder.error("t.csv.gz"), "the gzip file is damaged");
     assert_has(&csv().file("8.json.gz", zipped).error("."), "8.json.gz: at byte ");
     let whole = std::fs::read(rocpd(&["a"]).path("7_results.db")).unwrap();

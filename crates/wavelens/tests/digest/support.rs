@@ -1,31 +1,20 @@
 //! A folder to run in, and events to fill it with. Times are given in milliseconds.
 
-use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
-use std::process::{Command, Output};
 
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
-pub struct Folder(tempfile::TempDir);
+pub use crate::common::Folder;
 
 impl Folder {
-    pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
     /// With `events` in `t.json`.
     pub fn with(events: &[Value]) -> Self {
-        Self::new().trace("t.json", events)
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        Self::empty().trace("t.json", events)
     }
 
     pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        fs::write(self.path(name), content).unwrap();
+        self.write(name, content);
         self
     }
 
@@ -39,16 +28,8 @@ impl Folder {
         self.file(name, lines.iter().map(|line| format!("{line}\n")).collect::<String>())
     }
 
-    fn run(&self, args: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavelens"));
-        command.arg("digest").args(args.split(' ')).current_dir(&self.0).env("LC_ALL", "C");
-        command.output().unwrap()
-    }
-
     pub fn page(&self, args: &str) -> String {
-        let output = self.run(args);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        self.outcome(&format!("digest {args}"), 0).0
     }
 
     pub fn json(&self, args: &str) -> Value {
@@ -56,9 +37,7 @@ impl Folder {
     }
 
     pub fn error(&self, args: &str) -> String {
-        let output = self.run(args);
-        assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
-        String::from_utf8(output.stderr).unwrap()
+        self.refusal(&format!("digest {args}"))
     }
 }
 

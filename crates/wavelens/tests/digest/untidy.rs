@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn digest(bytes: impl AsRef<[u8]>) -> Value {
-    Folder::new().file("t.json", bytes).json("t.json")
+    Folder::empty().file("t.json", bytes).json("t.json")
 }
 
 fn counts(digest: &Value) -> Value {
@@ -97,13 +97,13 @@ fn what_is_no_trace_is_refused_with_the_place() {
         ("t.pftrace", "text", "t.pftrace: at byte 0: not a timeline trace"),
         ("t.csv", "a,b\n1,2\n", "t.csv: found no header row"),
     ] {
-        assert_has(&Folder::new().file(name, text).error(name), message);
+        assert_has(&Folder::empty().file(name, text).error(name), message);
     }
-    assert_has(&Folder::new().error("absent.json"), "absent.json: ");
+    assert_has(&Folder::empty().error("absent.json"), "absent.json: ");
 }
 
 #[test]
 fn an_endless_line_is_refused() {
-    let folder = Folder::new().file("t.jsonl.gz", gzipped(&"a".repeat(1 << 20)).repeat(65));
+    let folder = Folder::empty().file("t.jsonl.gz", gzipped(&"a".repeat(1 << 20)).repeat(65));
     assert_has(&folder.error("t.jsonl.gz"), "line 1: it takes more than 64 MiB");
 }

@@ -63,16 +63,16 @@ fn counters_writes_the_database_of_what_its_flags_choose() {
 
     let said = folder.run("counters app --output-format db");
     let name = said.trim().strip_prefix("Wrote ").unwrap();
-    assert!(name.starts_with("rocprof_compute_") && folder.at(name).is_file(), "{said}");
+    assert!(name.starts_with("rocprof_compute_") && folder.path(name).is_file(), "{said}");
     assert!(
-        folder.error("counters app --output-format db --per-dispatch").contains("--format csv")
+        folder.refusal("counters app --output-format db --per-dispatch").contains("--format csv")
     );
 }
 
 #[test]
 fn csv_has_a_file_for_each_view_in_which_names_stay_text() {
     let folder = Folder::new();
-    folder.add("out/notes.txt", "mine");
+    folder.write("out/notes.txt", "mine");
     for _ in 0..2 {
         folder.run("counters app --output-format csv --output-name out");
     }
@@ -90,7 +90,7 @@ fn csv_has_a_file_for_each_view_in_which_names_stay_text() {
     assert_eq!(kernels.lines().nth(2), Some("2,1,app,'=fill'; --,1,1000,1000,1000,1000,1000"));
 
     // Without that file, the others might be rocprof-compute's.
-    std::fs::remove_file(folder.at("out/wavelens_metadata.csv")).unwrap();
-    let message = folder.error("counters app --output-format csv --output-name out");
+    std::fs::remove_file(folder.path("out/wavelens_metadata.csv")).unwrap();
+    let message = folder.refusal("counters app --output-format csv --output-name out");
     assert!(message.contains("kernel.csv: exists and is not an earlier export"), "{message}");
 }

@@ -17,7 +17,7 @@ fn trace(gemm_us: u64) -> String {
 fn ranks_fill_one_dataset_at_once_and_a_rerun_replaces_only_its_own() {
     let folder = &Folder::new();
     let export = |rank: u64, gemm_us: u64| {
-        folder.add(&format!("{rank}.json"), trace(gemm_us));
+        folder.write(&format!("{rank}.json"), trace(gemm_us));
         folder.run(&format!("export {rank}.json -o data --partition rank={rank}"));
     };
     std::thread::scope(|scope| {
@@ -33,14 +33,14 @@ fn ranks_fill_one_dataset_at_once_and_a_rerun_replaces_only_its_own() {
     assert_eq!(events(2)[0], "compute||50000");
 
     folder.run("export app -o data --partition rank=2");
-    assert!(!folder.at("data/rank=2/wavelens_gpu_event.parquet").exists());
+    assert!(!folder.path("data/rank=2/wavelens_gpu_event.parquet").exists());
 }
 
 #[test]
 fn ranks_exported_together_keep_their_numbers_and_files() {
     let folder = Folder::new();
-    folder.add("run/a/rank1.json", trace(10));
-    folder.add("run/b/rank0.json", trace(30));
+    folder.write("run/a/rank1.json", trace(10));
+    folder.write("run/b/rank0.json", trace(30));
     folder.run("export run -o out --format parquet");
     let table = |name: &str, columns| {
         folder.parquet(&format!("out/tables/wavelens_{name}.parquet"), columns)
@@ -90,7 +90,7 @@ fn flags_that_name_no_format_or_no_partition_are_refused() {
         ("-o out --partition rank=", "KEY=VALUE"),
         ("-o out --partition pid=1", "has a column pid"),
     ] {
-        assert!(folder.error(&format!("export app {flags}")).contains(cause), "{flags}");
+        assert!(folder.refusal(&format!("export app {flags}")).contains(cause), "{flags}");
     }
     assert_eq!(folder.names_in(""), ["app"]);
 }

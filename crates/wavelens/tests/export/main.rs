@@ -1,5 +1,7 @@
 //! `wavelens export`, and `counters --output-format db|csv`.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod counters;
 mod datasets;
 mod profiles;

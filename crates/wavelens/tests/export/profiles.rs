@@ -71,8 +71,8 @@ fn with_samples() -> Folder {
     let listed = |name: &str, offset: u64| json!({"name": name, "instructions": [{"name": "s_endpgm", "virtual_address": 4096 + offset}]});
     let info = json!({"code_objects": [{"id": 3, "symbols": [listed("_Z4gemmv", 264), listed("_Z4idlev", 512)]}]});
     let folder = Folder::new();
-    folder.add("samples/77_results.json", results.to_string());
-    folder.add("samples/77_code_obj_info.json", info.to_string());
+    folder.write("samples/77_results.json", results.to_string());
+    folder.write("samples/77_code_obj_info.json", info.to_string());
     folder
 }
 

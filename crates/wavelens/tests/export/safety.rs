@@ -4,9 +4,9 @@ use crate::support::Folder;
 fn only_an_earlier_export_is_replaced() {
     let folder = Folder::new();
     folder.query("theirs.db", "CREATE TABLE compute_metadata (id)");
-    folder.add("data/rank=0/wavelens_note.parquet", "PAR1");
+    folder.write("data/rank=0/wavelens_note.parquet", "PAR1");
     folder.run("export app -o data --partition rank=1");
-    folder.add("data/rank=1/notes.txt", "mine");
+    folder.write("data/rank=1/notes.txt", "mine");
     for (flags, file) in [
         ("-o theirs.db", "theirs.db"),
         ("-o theirs.db --format parquet", "theirs.db"),
@@ -14,7 +14,7 @@ fn only_an_earlier_export_is_replaced() {
         ("-o data --partition rank=0", "data/rank=0/wavelens_note.parquet"),
         ("-o data --partition rank=1", "data/rank=1/notes.txt"),
     ] {
-        let (before, message) = (folder.read(file), folder.error(&format!("export app {flags}")));
+        let (before, message) = (folder.read(file), folder.refusal(&format!("export app {flags}")));
         assert!(
             message.contains(&format!("{file}: exists and is not an earlier export")),
             "{message}"
@@ -38,8 +38,8 @@ fn an_export_inside_its_input_is_not_taken_for_input() {
 fn a_database_with_a_journal_is_left_alone() {
     let folder = Folder::new();
     folder.run("export app -o a.db");
-    folder.add("a.db-wal", "pages");
-    assert!(folder.error("export app -o a.db").contains("has this database open"));
+    folder.write("a.db-wal", "pages");
+    assert!(folder.refusal("export app -o a.db").contains("has this database open"));
 }
 
 /// A limit on the size of files fails a write as a full disk does, or with its signal kills.
@@ -57,7 +57,9 @@ fn a_full_disk_or_a_kill_leaves_the_earlier_export() {
             let script =
                 format!("{trap} ulimit -c 0; ulimit -f 8; exec \"$0\" export app -k fill {flags}");
             let mut shell = std::process::Command::new("sh");
-            shell.args(["-c", &script, env!("CARGO_BIN_EXE_wavelens")]).current_dir(folder.at(""));
+            shell
+                .args(["-c", &script, env!("CARGO_BIN_EXE_wavelens")])
+                .current_dir(folder.path(""));
             assert_eq!(shell.output().unwrap().status.code(), status, "{script}");
             assert_eq!(folder.read(file), before);
             assert_eq!(

@@ -1,12 +1,11 @@
 use std::fs::{self, File};
-use std::path::PathBuf;
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use rusqlite::Connection;
 use rusqlite::types::Value;
-use tempfile::TempDir;
+
+pub use crate::common::Folder;
 
 pub const DEMO: &str = "demo/simulated-capture";
 
@@ -19,17 +18,15 @@ SQ_INSTS_VALU_MFMA_MOPS_BF16,TCC_HIT_sum,TCC_MISS_sum,TCP_TOTAL_CACHE_ACCESSES_s
 3,2,gemm(),0,5000,8000,4,1216000,50,10,600
 ";
 
-pub struct Folder(TempDir);
-
 impl Folder {
     /// A folder with the counter workload `app/MI300X` in it.
     pub fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self::empty();
         let sysinfo =
             "gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,max_sclk,max_mclk\ngfx942,304,32,8,2000,1000\n";
-        folder.add("app/MI300X/sysinfo.csv", sysinfo);
-        folder.add("app/MI300X/roofline.csv", "device,HBMBw,HBMBwLow\n0,4000,3990\n");
-        folder.add("app/MI300X/pmc_perf.csv", COUNTERS);
+        folder.write("app/MI300X/sysinfo.csv", sysinfo);
+        folder.write("app/MI300X/roofline.csv", "device,HBMBw,HBMBwLow\n0,4000,3990\n");
+        folder.write("app/MI300X/pmc_perf.csv", COUNTERS);
         folder
     }
 
@@ -39,50 +36,25 @@ impl Folder {
         folder
     }
 
-    pub fn at(&self, path: &str) -> PathBuf {
-        self.0.path().join(path)
-    }
-
-    pub fn add(&self, path: &str, content: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.at(path).parent().unwrap()).unwrap();
-        fs::write(self.at(path), content).unwrap();
-    }
-
     pub fn read(&self, path: &str) -> Vec<u8> {
-        fs::read(self.at(path)).unwrap()
+        fs::read(self.path(path)).unwrap()
     }
 
     pub fn names_in(&self, path: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.at(path)).unwrap();
+        let entries = fs::read_dir(self.path(path)).unwrap();
         let mut names: Vec<_> =
             entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
 
-    fn command(&self, line: &str, status: i32) -> std::process::Output {
-        let mut command = cargo_bin_cmd!("wavelens");
-        command
-            .current_dir(self.at(""))
-            .args(line.split(' '))
-            .assert()
-            .code(status)
-            .get_output()
-            .clone()
-    }
-
     pub fn run(&self, line: &str) -> String {
-        String::from_utf8(self.command(line, 0).stdout).unwrap()
-    }
-
-    /// The message of a run that must fail.
-    pub fn error(&self, line: &str) -> String {
-        String::from_utf8(self.command(line, 2).stderr).unwrap()
+        self.outcome(line, 0).0
     }
 
     /// The rows as the `sqlite3` shell prints them.
     pub fn query(&self, database: &str, sql: &str) -> Vec<String> {
-        let connection = Connection::open(self.at(database)).unwrap();
+        let connection = Connection::open(self.path(database)).unwrap();
         let mut statement = connection.prepare(sql).unwrap();
         let columns = statement.column_count();
         let text = |value| match value {
@@ -99,7 +71,7 @@ impl Folder {
 
     /// Some columns of a Parquet file, in the same form.
     pub fn parquet(&self, file: &str, columns: &str) -> Vec<String> {
-        let reader = SerializedFileReader::new(File::open(self.at(file)).unwrap()).unwrap();
+        let reader = SerializedFileReader::new(File::open(self.path(file)).unwrap()).unwrap();
         let rows = reader.get_row_iter(None).unwrap().map(|row| {
             let cells = row.unwrap().into_columns();
             let text = |name| match &cells.iter().find(|cell| cell.0 == name).expect(name).1 {

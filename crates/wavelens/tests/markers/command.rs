@@ -12,7 +12,7 @@ const FORMATS: [&str; 7] = ["text", "json", "csv", "folded", "svg", "speedscope"
 
 #[test]
 fn a_capture_without_markers_says_how_to_get_some() {
-    let capture = Capture::new().trace(0, 1, Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &[]));
+    let capture = Capture::empty().trace(0, 1, Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &[]));
     for format in FORMATS {
         let refusal = capture.refusal(&format!("markers in --format {format}"));
         assert!(refusal.contains("no markers in in") && refusal.contains("-fpass-plugin"));
@@ -38,7 +38,7 @@ fn an_output_file_replaces_only_its_own_kind() {
 
 #[test]
 fn the_demos_markers_show_its_flaw() {
-    let capture = Capture::new();
+    let capture = Capture::empty();
     capture.text("demo in");
     capture.text("att in/simulated-capture -o in");
     let result = capture.json("markers in --json");
@@ -69,7 +69,7 @@ proptest! {
         });
         let words = words.chain([json!([0, 6, 1, 0, 0, 0])]).collect();
         let launches = launches.iter().map(|(time, slot, kernel)| json!([time, 0, 0, slot, 1, kernel]));
-        let capture = Capture::new()
+        let capture = Capture::empty()
             .object(1, "K:a\nU:1:u\nF:2:f\nP:3:p\nM:shader_clock_bits=4;shader_clock_shift=4")
             .object(2, "K:b\nU:1:v\nR:1:extra_payload_count=2\nW:32\nP:5:addr_trace_lds_load")
             .viewer(json!({"1": "a", "2": "b"}), launches.collect(), &words);

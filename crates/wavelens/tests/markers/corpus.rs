@@ -31,7 +31,7 @@ fn correction_capture(case: &Value) -> Capture {
         kernels.insert((object + 1).to_string(), format!("{object} / 0x100").into());
         row[5] = json!(object + 1);
     }
-    Capture::new()
+    Capture::empty()
         .viewer(kernels.into(), occupancy, &case["shaderdata"])
         .listing(case["code_json"].clone())
 }
@@ -65,7 +65,7 @@ fn check_options(case: &Value) {
 fn check_funcmap(case: &Value) {
     let (id, section) =
         (case["code_object_id"].as_u64().unwrap(), case["section"].as_str().unwrap());
-    let capture = Capture::new().object(id, section).viewer(json!({}), json!([]), &json!([]));
+    let capture = Capture::empty().object(id, section).viewer(json!({}), json!([]), &json!([]));
     let mut listing = capture.decoded("", "code.json");
     listing.as_object_mut().unwrap().retain(|key, _| key.starts_with("sqtt_"));
     assert_eq!(listing, case["expect"]);
@@ -76,7 +76,7 @@ fn scopes_capture(case: &Value, words: &Value) -> Capture {
         [(3, 1), (4, 0)]
             .map(|(time, start)| json!([span[time], span[0], span[1], span[2], start, span[5]]))
     });
-    let capture = Capture::new().viewer(case["kernels"].clone(), occupancy.collect(), words);
+    let capture = Capture::empty().viewer(case["kernels"].clone(), occupancy.collect(), words);
     case["funcmaps"].as_object().unwrap().iter().fold(capture, |capture, (id, section)| {
         capture.object(id.parse().unwrap(), section.as_str().unwrap())
     })
@@ -168,7 +168,7 @@ fn every_case_holds() {
 #[ignore = "needs WAVELENS_CORPUS"]
 fn late_records_in_a_viewer_folder_count() {
     let files = fs::read_dir(corpus().join("synthetic-late-records/input")).unwrap().flatten();
-    let capture = files.fold(Capture::new(), |capture, file| {
+    let capture = files.fold(Capture::empty(), |capture, file| {
         capture.file(&format!("in/{}", file.file_name().display()), fs::read(file.path()).unwrap())
     });
     check_results(&capture, &read("synthetic-late-records/expected/scopes.json"));

@@ -2,6 +2,8 @@
 
 mod addresses;
 mod command;
+#[path = "../common/mod.rs"]
+mod common;
 mod corpus;
 mod packed;
 mod scopes;

@@ -49,7 +49,7 @@ fn a_late_word_moves_back_across_a_wrap_of_the_clock_and_overtakes() {
         8,
         &[(1104, stamped(point(2), 8184 + 104))],
     );
-    let capture = Capture::new().object(1, PACKED).trace(0, 1, trace);
+    let capture = Capture::empty().object(1, PACKED).trace(0, 1, trace);
     assert_eq!(written(&capture, ""), [json!([1000, 1047, 1104]), json!([6, 1, 8])]);
     let folded = "code_object_1;1 / 0x100;work 47\n";
     assert_eq!(capture.text("markers in --format folded"), folded);
@@ -68,7 +68,7 @@ fn each_simd_has_its_own_least_delay_which_may_come_last() {
     let words = |at: i64| [(at + 60, stamped(point(2), 0)), (at + 80, stamped(point(2), 80))];
     let trace =
         gfx12().wave(1, SLOT, 8, &words(100)).wave(1, Slot { simd: 0, ..SLOT }, 8, &words(900));
-    let capture = Capture::new().object(1, PACKED).trace(0, 1, trace);
+    let capture = Capture::empty().object(1, PACKED).trace(0, 1, trace);
     assert_eq!(written(&capture, "")[0], json!([107, 180, 907, 980]));
 }
 
@@ -77,7 +77,8 @@ fn payloads_and_the_users_own_words_are_left_alone() {
     let (data, own) = (stamped(point(2), 4000), stamped(enter(99), 80));
     let words = [(100, stamped(point(2), 8)), (110, data), (120, own), (900, stamped(EXIT, 16))];
     let section = format!("{PACKED}R:2:extra_payload_count=1");
-    let capture = Capture::new().object(1, &section).trace(0, 1, gfx12().wave(1, SLOT, 8, &words));
+    let capture =
+        Capture::empty().object(1, &section).trace(0, 1, gfx12().wave(1, SLOT, 8, &words));
     assert_eq!(written(&capture, ""), [json!([100, 110, 120, 900]), json!([8, data, own, 1])]);
 }
 
@@ -91,7 +92,7 @@ fn flagged_words_and_those_before_any_launch_are_left_alone_and_in_order() {
         [70, word, 1, 2, 3, 0]
     ]);
     let launches = json!([[10, 1, 2, 3, 1, 1]]);
-    let capture = Capture::new().object(1, PACKED).viewer(json!({"1": "k"}), launches, &words);
+    let capture = Capture::empty().object(1, PACKED).viewer(json!({"1": "k"}), launches, &words);
     assert_eq!(written(&capture, ""), [json!([90, 80, 5, 70]), json!([word, word, word, 8])]);
 }
 
@@ -103,7 +104,8 @@ fn a_word_that_moves_ahead_of_its_launch_stays_with_its_wave_and_out_of_payloads
         200,
         &[(210, stamped(enter(1), 0)), (400, stamped(EXIT, 296))],
     );
-    let capture = Capture::new().object(1, PACKED).object(2, "P:1:data\nR:1:extra_payload_count=1");
+    let capture =
+        Capture::empty().object(1, PACKED).object(2, "P:1:data\nR:1:extra_payload_count=1");
     let capture = capture.trace(0, 1, trace);
     let folded = "code_object_1;1 / 0x100;work 289\n";
     assert_eq!(capture.streams("markers in --format folded"), (folded.into(), String::new()));

@@ -26,7 +26,7 @@ fn every_generation_gives_the_same_stacks_raw_and_decoded() {
     let expected = format!("{PREFIX};outer 52\n{PREFIX};outer;inner() 40\n{PREFIX};outer;next 8\n");
     for generation in [Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250] {
         let trace = Trace::new(generation).wave(1, SLOT, 8, &NESTED);
-        let capture = Capture::new().object(1, NAMES).trace(0, 1, trace);
+        let capture = Capture::empty().object(1, NAMES).trace(0, 1, trace);
         assert_eq!(
             capture.streams("markers in --format folded"),
             (expected.clone(), String::new())
@@ -89,7 +89,7 @@ fn payloads_and_the_trap_handler_send_no_markers() {
         word(23, EXIT, 0),
         word(50, EXIT, 0),
     ]);
-    let capture = Capture::new().object(1, NAMES).viewer(json!({}), json!([]), &words);
+    let capture = Capture::empty().object(1, NAMES).viewer(json!({}), json!([]), &words);
     assert_eq!(capture.streams("markers in --format folded"), ("outer 40\n".into(), String::new()));
 }
 
@@ -99,7 +99,7 @@ fn a_word_belongs_to_the_last_launch_even_after_its_wave_retired() {
         .wave(1, SLOT, 8, &[(20, enter(1))])
         .at(80, Happening::ShaderData(SLOT, enter(3)))
         .wave(2, SLOT, 100, &[(100, EXIT), (120, enter(1)), (128, EXIT)]);
-    let capture = Capture::new().object(1, NAMES).object(2, "U:1:other").trace(0, 1, trace);
+    let capture = Capture::empty().object(1, NAMES).object(2, "U:1:other").trace(0, 1, trace);
     let folded = format!("{PREFIX};outer 60\ncode_object_2;2 / 0x100;other 8\n");
     assert_eq!(capture.text("markers in --format folded"), folded);
     assert_eq!(capture.json("markers in --json")["dispatches"][0]["unmatched_exits"], 1);
@@ -111,7 +111,7 @@ fn a_code_object_without_a_table_borrows_no_names() {
     let mut plain = code_object("U:1:hidden");
     let name = plain.windows(4).position(|bytes| bytes == b"sqtt").unwrap();
     plain[name] = b'x';
-    let capture = Capture::new().object(1, NAMES).trace(0, 1, trace);
+    let capture = Capture::empty().object(1, NAMES).trace(0, 1, trace);
     let capture = capture.file("in/run_gfx942_code_object_id_2.out", plain);
     assert_eq!(capture.text("markers in --format folded"), "2 / 0x100;event#1 8\n");
 }
@@ -122,7 +122,7 @@ fn a_folder_finds_its_table_by_kernel_name_or_else_guesses_with_a_note() {
     let words =
         json!([[60, 1, 1, 2, 3, 0], [10, 6, 1, 2, 3, 0], [10, 6, 1, 2, 4, 0], [13, 1, 1, 2, 4, 0]]);
     let rows = json!([[0, 0, "K", "_Z1kv"], [0, 1, "U", "first"], [5, 1, "U", "last"]]);
-    let capture = Capture::new()
+    let capture = Capture::empty()
         .viewer(json!({"1": "_Z1kv", "2": "stray"}), launches, &words)
         .listing(json!({"sqtt_funcmap": rows}));
     let (folded, notes) = capture.streams("markers in --format folded");
@@ -142,7 +142,7 @@ fn kernels_of_one_name_keep_their_own_tables_raw_and_decoded() {
         &[(120, enter(1)), (128, EXIT)],
     );
     let capture =
-        Capture::new().object(1, "K:k\nU:1:old").object(2, "K:k\nU:1:new").trace(0, 1, trace);
+        Capture::empty().object(1, "K:k\nU:1:old").object(2, "K:k\nU:1:new").trace(0, 1, trace);
     let capture = capture.file("in/code.json", json!({"code": code.concat()}).to_string());
     let expected = ("code_object_1;k;old 40\ncode_object_2;k;new 8\n".into(), String::new());
     assert_eq!(capture.streams("markers in --format folded"), expected);
@@ -153,7 +153,7 @@ fn kernels_of_one_name_keep_their_own_tables_raw_and_decoded() {
 #[test]
 fn a_code_object_without_an_id_names_whatever_ran() {
     let trace = Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &[(20, enter(1)), (60, EXIT)]);
-    let capture = Capture::new().file("in/k.hsaco", code_object(NAMES)).trace(0, 1, trace);
+    let capture = Capture::empty().file("in/k.hsaco", code_object(NAMES)).trace(0, 1, trace);
     assert_eq!(capture.text("markers in --format folded"), format!("{PREFIX};outer 40\n"));
 }
 
@@ -161,14 +161,14 @@ fn a_code_object_without_an_id_names_whatever_ran() {
 fn a_listing_of_nothing_but_names_serves_a_raw_trace() {
     let trace = Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &[(20, enter(1)), (60, EXIT)]);
     let listing = json!({"code": [], "sqtt_funcmap": [[1, 1, "U", "outer"]]}).to_string();
-    let capture = Capture::new().file("in/code.json", listing).trace(0, 1, trace);
+    let capture = Capture::empty().file("in/code.json", listing).trace(0, 1, trace);
     assert_eq!(capture.text("markers in --format folded"), format!("{PREFIX};outer 40\n"));
 }
 
 #[test]
 fn a_folder_without_an_index_is_read_in_numeric_order() {
     let file = |word| json!({"records": [[5, word, 0, 0, 0, 0]]}).to_string();
-    let capture = Capture::new()
+    let capture = Capture::empty()
         .file("in/shaderdata_0_2.json", file(enter(1)))
         .file("in/shaderdata_0_10.json", file(EXIT));
     assert_eq!(column(&capture.events(""), "ph"), json!(["B", "E"]));
@@ -193,7 +193,7 @@ fn filters_choose_waves_and_dispatches_are_summed() {
         .wave(1, Slot { cu: 0, ..SLOT }, 8, &scope(8))
         .wave(1, Slot { simd: 0, ..SLOT }, 8, &scope(16))
         .wave(1, Slot { index: 0, ..SLOT }, 8, &scope(32));
-    let capture = Capture::new().object(1, NAMES).trace(0, 1, several);
+    let capture = Capture::empty().object(1, NAMES).trace(0, 1, several);
     let capture = capture.trace(1, 1, one(64)).trace(0, 2, one(128));
     for (flags, cycles) in [
         ("--threads 1", 252),

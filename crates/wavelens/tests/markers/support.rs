@@ -1,13 +1,13 @@
 //! Synthetic captures in a folder to run in.
 
 use std::fs;
-use std::path::PathBuf;
-use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 use wavelens_core::{CodeObjectId, Cycles, Generation};
 use wavelens_sqtt::Slot;
 use wavelens_sqtt::write::{Happening, TraceWriter};
+
+pub use crate::common::Folder as Capture;
 
 pub const SLOT: Slot = Slot { cu: 1, simd: 2, index: 3 };
 pub const EXIT: u32 = 1;
@@ -72,29 +72,18 @@ impl Trace {
     }
 }
 
-pub struct Capture(tempfile::TempDir);
-
 impl Capture {
-    pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
     /// One gfx9 wave of code object 1, launched at time 8.
     pub fn of_wave(section: &str, words: &[(i64, u32)]) -> Self {
-        Self::new().object(1, section).trace(
+        Self::empty().object(1, section).trace(
             0,
             1,
             Trace::new(Generation::Gfx9).wave(1, SLOT, 8, words),
         )
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
     pub fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
+        self.write(name, content);
         self
     }
 
@@ -122,17 +111,9 @@ impl Capture {
         self.file("in/ui/code.json", tables.to_string())
     }
 
-    fn run(&self, args: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavelens"));
-        command.args(args.split(' ')).current_dir(&self.0).output().unwrap()
-    }
-
     /// Stdout and stderr of a run that succeeds.
     pub fn streams(&self, args: &str) -> (String, String) {
-        let Output { status, stdout, stderr } = self.run(args);
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(status.success(), "{args}: {stderr}");
-        (stdout, stderr)
+        self.outcome(args, 0)
     }
 
     pub fn text(&self, args: &str) -> String {
@@ -141,13 +122,6 @@ impl Capture {
 
     pub fn json(&self, args: &str) -> Value {
         serde_json::from_str(&self.text(args)).unwrap()
-    }
-
-    /// Stderr of a run that is refused and prints no result.
-    pub fn refusal(&self, args: &str) -> String {
-        let output = self.run(args);
-        assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &[][..]), "{args}");
-        String::from_utf8(output.stderr).unwrap()
     }
 
     /// The file `name` of the first viewer folder that `att in -o out` writes with `flags`.

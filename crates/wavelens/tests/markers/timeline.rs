@@ -37,7 +37,7 @@ fn without_a_clock_times_are_cycles_and_a_note_says_so() {
 
 #[test]
 fn microseconds_come_from_the_trace_or_the_flag_and_the_digest_reads_them() {
-    let capture = Capture::new().object(1, NAMES).trace(0, 1, clocked());
+    let capture = Capture::empty().object(1, NAMES).trace(0, 1, clocked());
     assert_eq!(column(&capture.events(""), "ts"), json!([1.0, 1.5, 2.0, 4.0, 4.0005]));
     assert_eq!(capture.events("--clock-mhz 1000")[0]["ts"], 2.0);
     capture.text("att in -o out");
@@ -55,7 +55,7 @@ fn every_wave_has_its_own_thread_of_32_bits() {
         trace.wave(1, SLOT, 8 + 40 * turn, &[(12 + 40 * turn, enter(2)), (20 + 40 * turn, EXIT)])
     };
     let waves = |count| (0..count).fold(Trace::new(Generation::Gfx9), wave);
-    let capture = Capture::new().object(1, NAMES).trace(0, 1, waves(300)).trace(1, 1, waves(2));
+    let capture = Capture::empty().object(1, NAMES).trace(0, 1, waves(300)).trace(1, 1, waves(2));
     let file = capture.trace(0, 2, waves(1)).json("markers in --format perfetto");
     let threads = |kind: &str| -> HashSet<_> {
         let events = items(&file["traceEvents"]).filter(|event| event["name"] == kind);
@@ -69,7 +69,7 @@ fn every_wave_has_its_own_thread_of_32_bits() {
 #[test]
 fn a_dispatch_without_a_clock_borrows_the_first_ones() {
     let unclocked = Trace::new(Generation::Gfx9).wave(1, SLOT, 8, &WORDS);
-    let capture = Capture::new().object(1, NAMES).trace(0, 1, clocked()).trace(0, 2, unclocked);
+    let capture = Capture::empty().object(1, NAMES).trace(0, 1, clocked()).trace(0, 2, unclocked);
     assert_eq!(capture.events("")[5]["ts"], 1.0);
     let notes = capture.streams("markers in --format perfetto").1;
     assert!(notes.contains("no clock rate in 1 dispatch, so the first one's is used: 2000 MHz"));

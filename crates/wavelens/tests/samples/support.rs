@@ -1,12 +1,12 @@
 //! Builds captures and runs the program on them.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use assert_cmd::Command;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use wavelens_samples::{Error, Inputs, Options, Profile};
+
+pub use crate::common::Folder as Capture;
 
 pub const LOAD_BASE: u64 = 0x7f00_0000_0000;
 pub const REASON: &str = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_";
@@ -82,13 +82,7 @@ pub fn results(processes: &[Value]) -> String {
     format!("{{\"rocprofiler-sdk-tool\":[{}]}}", processes.join(","))
 }
 
-pub struct Capture(TempDir);
-
 impl Capture {
-    pub fn empty() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
     /// The results file of process 77.
     pub fn of(samples: &[Value]) -> Self {
         Self::of_process(process(77, samples))
@@ -99,18 +93,12 @@ impl Capture {
     }
 
     pub fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
+        self.write(name, content);
         self
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
     pub fn inputs(&self) -> Result<Inputs, Error> {
-        Inputs::search(&[self.0.path().to_owned()])
+        Inputs::search(&[self.path("")])
     }
 
     pub fn try_read(&self) -> Result<Profile, Error> {
@@ -122,18 +110,17 @@ impl Capture {
     }
 
     pub fn listing(&self, kernels: &[&str]) -> Profile {
-        listing(self.0.path(), kernels)
+        listing(&self.path(""), kernels)
     }
 
     pub fn command(&self, flags: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavelens"));
-        command.arg("samples").arg(self.0.path()).args(flags);
+        let mut command = self.wavelens();
+        command.args(["samples", "."]).args(flags);
         command
     }
 
     pub fn stdout(&self, flags: &[&str]) -> String {
-        String::from_utf8(self.command(flags).assert().success().get_output().stdout.clone())
-            .unwrap()
+        self.outcome(&[&["samples", "."], flags].concat().join(" "), 0).0
     }
 }
 
