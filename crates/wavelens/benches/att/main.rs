@@ -18,7 +18,7 @@ use self::grow::Grown;
 use self::peer::Peer;
 
 const WAVELENS: &str = env!("CARGO_BIN_EXE_wavelens");
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 
 fn main() -> anyhow::Result<()> {
     let arguments = common::arguments();
@@ -71,21 +71,23 @@ fn row(peer: &Peer, capture: &str, bytes: usize) -> anyhow::Result<String> {
     grown.write(&two, 2)?;
     let decode = peer.decoder_of(&one, &grown.trace)?;
 
-    let (mut best, mut peak_mb) = ([f64::MAX; 5], 0.0_f64);
+    let mut best = [f64::MAX; 4];
     for _ in 0..ROUNDS {
-        let peer_s = decode()?;
-        let (csv, json) = (att(&one, "out", "csv", "1")?, att(&one, "out", "json,csv", "1")?);
         let times = [
-            peer_s,
-            csv.wall_s,
-            json.wall_s,
+            decode()?,
+            att(&one, "out", "csv", "1")?.wall_s,
             att(&two, "out", "csv", "2")?.wall_s,
             two_processes(&one)?,
         ];
         best = std::array::from_fn(|at| best[at].min(times[at]));
-        peak_mb = peak_mb.max(json.peak_mb);
     }
-    let [peer_s, csv_s, json_s, threads_s, processes_s] = best;
+    // These come last, since the disk stays busy with their gigabytes after they end.
+    let (mut json_s, mut peak_mb) = (f64::MAX, 0.0_f64);
+    for _ in 0..ROUNDS {
+        let json = att(&one, "out", "json,csv", "1")?;
+        (json_s, peak_mb) = (json_s.min(json.wall_s), peak_mb.max(json.peak_mb));
+    }
+    let [peer_s, csv_s, threads_s, processes_s] = best;
     let (ratio, scaling) = (peer_s / csv_s, 100.0 * processes_s / threads_s);
     Ok(format!(
         "{peer_s:.2} s | {csv_s:.2} s | {ratio:.1}x | {json_s:.2} s | {peak_mb:.0} MB | {scaling:.0}%"
