@@ -80,7 +80,8 @@ fn loaded_by_pid(files: &Map<String, Value>) -> Value {
 #[ignore = "needs WAVELENS_CORPUS"]
 fn every_info_file_case_holds() {
     let folder = corpus().join("code-obj-info");
-    let all = load(&folder.join("seed-cases.json"));
+    let mut files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+    let all = load(&files.find(|file| file.to_string_lossy().ends_with("cases.json")).unwrap());
     let cases = all["cases"].as_array().unwrap();
     assert!(!cases.is_empty());
     for case in cases {
