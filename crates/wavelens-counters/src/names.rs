@@ -11,10 +11,6 @@ pub(crate) fn csv_stem(file: &Path) -> Option<String> {
     plain_name(file).strip_suffix(".csv").map(str::to_owned)
 }
 
-pub(crate) fn has_extension(file: &Path, known: &[&str]) -> bool {
-    file.extension().is_some_and(|own| known.iter().any(|known| own.eq_ignore_ascii_case(known)))
-}
-
 pub(crate) fn folder(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

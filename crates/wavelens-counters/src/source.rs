@@ -8,10 +8,10 @@ use serde::Serialize;
 use wavelens_core::Note;
 use wavelens_inputs::csv::CsvFile;
 use wavelens_inputs::stream::plain_name;
-use wavelens_inputs::{AtPath, FileError};
+use wavelens_inputs::{AtPath, FileError, has_extension};
 
 use crate::names::{
-    csv_stem, folder, has_extension, is_pass_of, native_pass, rocprofv3_prefix, sort_without_copies,
+    csv_stem, folder, is_pass_of, native_pass, rocprofv3_prefix, sort_without_copies,
 };
 use crate::read::holds_counters;
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use wavelens_core::Note;
+use wavelens_inputs::sqlite::journal_paths;
 use wavelens_inputs::{AtPath, scratch};
 
 use crate::staging::Staging;
@@ -176,12 +177,7 @@ fn check_file(path: &Path, is_ours: impl FnOnce(&Path) -> bool) -> Result<(), Er
 
 fn check_journals(database: &Path) -> Result<(), Error> {
     let database = fs::canonicalize(database).unwrap_or_else(|_| database.to_owned());
-    let journals = ["-wal", "-journal"].map(|suffix| {
-        let mut name = database.clone().into_os_string();
-        name.push(suffix);
-        PathBuf::from(name)
-    });
-    journals
+    journal_paths(&database)
         .into_iter()
         .find(|it| it.exists())
         .map_or(Ok(()), |journal| Err(Error::InUse { journal }))

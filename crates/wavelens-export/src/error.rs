@@ -5,21 +5,9 @@ use std::path::PathBuf;
 /// Why nothing was exported. An earlier export is as it was.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The output could not be written.
+    /// An input could not be read, or the output not written.
     #[error(transparent)]
-    File(#[from] wavelens_inputs::FileError),
-    /// A thread trace could not be read.
-    #[error(transparent)]
-    Trace(#[from] wavelens_sqtt::Error),
-    /// Metrics could not be evaluated.
-    #[error(transparent)]
-    Counters(#[from] wavelens_counters::Error),
-    /// PC samples could not be read.
-    #[error(transparent)]
-    Samples(#[from] wavelens_samples::Error),
-    /// A timeline could not be read.
-    #[error(transparent)]
-    Timeline(#[from] wavelens_timeline::Error),
+    Failed(wavelens_insight::Error),
     /// Writing would replace something that wavelens did not write.
     #[error(
         "{}: exists and is not an earlier export of this kind; choose another name",
@@ -44,4 +32,10 @@ pub enum Error {
         /// The destination.
         path: PathBuf,
     },
+}
+
+impl<E: Into<wavelens_insight::Error>> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
 }

@@ -13,6 +13,7 @@ pub mod csv;
 mod file_error;
 mod find;
 pub mod json;
+mod paths;
 mod read_error;
 pub mod rocprofv3;
 pub mod scratch;
@@ -22,5 +23,6 @@ mod text;
 
 pub use file_error::{AtPath, FileError};
 pub use find::find_files;
+pub use paths::{bytes_of, has_extension};
 pub use read_error::ReadError;
 pub use text::{read_text, read_text_up_to};

@@ -1,7 +1,7 @@
 //! Opens a large file, plain or gzipped, to be read once from start to end.
 
 use std::fmt::Debug;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use std::{mem, thread};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{AtPath, FileError};
+use crate::{AtPath, FileError, bytes_of};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const CHUNK_BYTES: usize = 256 << 10;
@@ -34,25 +34,32 @@ pub struct Reading {
 impl Reading {
     /// Announces one pass over `path`.
     pub fn expect(&self, path: &Path) {
-        if let (Some(progress), Ok(file)) = (&self.progress, fs::metadata(path)) {
-            progress.expect(file.len());
-        }
+        self.progress.announce(bytes_of(path));
     }
 
     /// Reports that `bytes` more have been read.
     pub fn advance(&self, bytes: u64) {
-        if let Some(progress) = &self.progress {
-            progress.advance(bytes);
-        }
+        self.progress.advance(bytes);
     }
 }
 
 /// Follows the reading of files, in bytes as they lie on disk.
 pub trait Progress: Debug + Send + Sync {
     /// So many more bytes are going to be read.
-    fn expect(&self, bytes: u64);
+    fn announce(&self, bytes: u64);
     /// So many more bytes have been read.
     fn advance(&self, bytes: u64);
+}
+
+/// With nobody to follow it, nothing is reported.
+impl Progress for Option<Arc<dyn Progress>> {
+    fn announce(&self, bytes: u64) {
+        self.iter().for_each(|progress| progress.announce(bytes));
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.iter().for_each(|progress| progress.advance(bytes));
+    }
 }
 
 /// The file's name in lower case, without `.gz`.
@@ -169,6 +176,7 @@ impl Read for ReadAhead {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::io::Write;
 
     use flate2::{Compression, write::GzEncoder};

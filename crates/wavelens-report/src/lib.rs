@@ -59,14 +59,6 @@ pub struct Options<'a> {
 impl Options<'_> {
     /// As many as keep a page within a few megabytes.
     pub const WAVE_INSTRUCTIONS: u64 = 2_000_000;
-
-    fn expect(&self, bytes: u64) {
-        self.progress.iter().for_each(|progress| progress.expect(bytes));
-    }
-
-    fn advance(&self, bytes: u64) {
-        self.progress.iter().for_each(|progress| progress.advance(bytes));
-    }
 }
 
 impl Default for Options<'_> {

@@ -41,7 +41,7 @@ impl Write for Pipe {
 pub struct Bar(pub ProgressBar);
 
 impl Progress for Bar {
-    fn expect(&self, bytes: u64) {
+    fn announce(&self, bytes: u64) {
         self.0.inc_length(bytes);
         self.0.set_style(bar_style());
     }

@@ -6,11 +6,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_core::Note;
-use wavelens_inputs::AtPath;
+use wavelens_inputs::{AtPath, has_extension};
 
 use super::{Catalogue, Cell, Metric, MetricId, PERCENT_OF_PEAK, Section};
 use crate::formula::{Dialect, Expr, Function, Term, parse};
-use crate::names::has_extension;
 use crate::system::Family;
 use crate::yaml::{Yaml, read_yaml};
 use crate::{Error, System};

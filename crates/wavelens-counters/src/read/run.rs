@@ -1,11 +1,11 @@
 //! Hands each file to the reader of its layout.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_core::Note;
+use wavelens_inputs::bytes_of;
 use wavelens_inputs::csv::{CsvError, CsvFile};
 use wavelens_inputs::stream::{Progress, Reading};
 
@@ -72,7 +72,7 @@ impl RunReader {
         let runs = match self.layout {
             Layout::Rocpd => {
                 let runs = rocpd::read(path)?;
-                self.reading.advance(bytes(path));
+                self.reading.advance(bytes_of(path));
                 runs
             }
             Layout::Native => vec![native::read(path, &self.reading, notes)?],
@@ -105,8 +105,4 @@ impl RunReader {
         notes.extend(file.cut_note());
         Ok(runs)
     }
-}
-
-pub(super) fn bytes(file: &Path) -> u64 {
-    fs::metadata(file).map_or(0, |metadata| metadata.len())
 }

@@ -1,9 +1,10 @@
 //! The wide layout: a row for each dispatch and a column for each counter.
 
+use wavelens_inputs::bytes_of;
 use wavelens_inputs::csv::{Column, CsvError, CsvFile};
 
 use super::launch::{KERNEL_NAME, LaunchColumns, kernel_of};
-use super::run::{Run, bytes, pass_name};
+use super::run::{Run, pass_name};
 use crate::table::Table;
 
 /// Rows are turned into columns this many at a time, so that both stay in the cache.
@@ -38,7 +39,7 @@ pub(super) fn read(file: &mut CsvFile, is_wanted: fn(&str) -> bool) -> Result<Ru
         })
         .map(|(column, name)| (column, name.to_owned()))
         .collect();
-    let (file_bytes, mut read_bytes) = (bytes(file.path()), 0);
+    let (file_bytes, mut read_bytes) = (bytes_of(file.path()), 0);
     let (mut table, mut columns, mut block) = (Table::default(), Vec::new(), Vec::new());
     while let Some(row) = file.next_row()? {
         if table.dispatches.is_empty() {

@@ -2,6 +2,7 @@
 
 use wavelens_core::{Note, Pc};
 use wavelens_inputs::FileError;
+use wavelens_inputs::stream::Progress as _;
 use wavelens_insight::{Cause, Profile, Study, Trace, TracedDispatch};
 use wavelens_sqtt::markers::{Filter, Markers};
 use wavelens_sqtt::{Dispatch, Progress};
@@ -42,8 +43,8 @@ pub(super) fn write(
     let marked: Vec<bool> = study.dispatches.iter().map(has_marker_names).collect();
     let passes = marked.iter().map(|&it| u64::from(it) + u64::from(has_instructions));
     let bytes = study.dispatches.iter().zip(passes).map(|(it, n)| n * it.dispatch.bytes()).sum();
-    options.progress.iter().for_each(|progress| progress.expect(bytes));
-    let advance = |bytes| options.progress.iter().for_each(|progress| progress.advance(bytes));
+    options.progress.announce(bytes);
+    let advance = |bytes| options.progress.advance(bytes);
 
     for (traced, is_marked) in study.dispatches.iter().zip(marked) {
         let mut rows = Vec::new();

@@ -53,6 +53,11 @@ impl PrivateCopy {
     }
 }
 
+/// Where SQLite would keep the journals of `database`, of either kind.
+pub fn journal_paths(database: &Path) -> [PathBuf; 2] {
+    [WRITE_AHEAD_LOG, ROLLBACK_JOURNAL].map(|suffix| beside(database, suffix))
+}
+
 fn beside(database: &Path, suffix: &str) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
     name.push(suffix);

@@ -16,6 +16,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 pub use rusqlite::{Result as SqlResult, Row, types::ValueRef};
 
 use self::journal::PrivateCopy;
+pub use self::journal::journal_paths;
 use crate::{AtPath, FileError};
 
 /// The first bytes of every SQLite database.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use wavelens_code::{CodeLibrary, CodeObject, Demand, Occupancy, demangle, object_id_in_name};
 use wavelens_core::{Generation, Gpu, Note};
+use wavelens_inputs::has_extension;
 use wavelens_sqtt::KernelName;
 
 use super::roster::Roster;
@@ -22,11 +23,8 @@ pub(super) fn add_traced(kernel: &mut Kernel, name: &KernelName, library: &CodeL
 }
 
 fn is_code_object(path: &Path) -> bool {
-    let has_extension =
-        |wanted: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
-    has_extension("hsaco")
-        || has_extension("co")
-        || has_extension("out") && object_id_in_name(path).is_some()
+    has_extension(path, &["hsaco", "co"])
+        || has_extension(path, &["out"]) && object_id_in_name(path).is_some()
 }
 
 /// Gives kernels their metadata. Kernels that never ran are added only if nothing ran at all.

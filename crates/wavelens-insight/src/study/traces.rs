@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use wavelens_core::Note;
+use wavelens_inputs::stream::Progress;
 use wavelens_sqtt::{Dispatch, KernelName, Totals, find_dispatches};
 
 use super::roster::Roster;
@@ -33,10 +34,8 @@ pub(super) fn read(
 ) -> Result<Vec<TracedDispatch>, Error> {
     let mut dispatches = find_dispatches(files, notes);
     dispatches.retain(|dispatch| options.dispatch.is_none_or(|wanted| dispatch.number == wanted));
-    if let Some(progress) = &options.progress {
-        progress.expect(dispatches.iter().map(Dispatch::bytes).sum());
-    }
-    let advance = |bytes| options.progress.iter().for_each(|progress| progress.advance(bytes));
+    options.progress.announce(dispatches.iter().map(Dispatch::bytes).sum());
+    let advance = |bytes| options.progress.advance(bytes);
     let settings = Settings {
         hidden_latency: options.hidden_latency,
         counter_names: options.trace_counters.clone(),

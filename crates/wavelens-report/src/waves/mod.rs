@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 use wavelens_core::{Generation, Note, Pc, counted};
+use wavelens_inputs::stream::Progress;
 use wavelens_insight::{Error, Study, TracedDispatch};
 use wavelens_sqtt::KernelName;
 use wavelens_sqtt::markers::{Filter, Markers, Point, Scope};
@@ -80,7 +81,7 @@ fn record(
     let TracedDispatch { dispatch, totals, kernels } = &study.dispatches[choice.dispatch];
     let file = &dispatch.engines[choice.engine];
     let mut recorder = Recorder::new(choice.window);
-    dispatch.replay(file, &mut recorder, &|bytes| options.advance(bytes))?;
+    dispatch.replay(file, &mut recorder, &|bytes| options.progress.advance(bytes))?;
     let kernels: Vec<_> =
         kernels.iter().filter_map(|(name, _)| kernel_named(study, name)).collect();
     let places = places(study, entries, &kernels);
@@ -108,7 +109,7 @@ pub fn engines(
 ) -> Result<Vec<Engine>, Error> {
     let choices = choice::choose(&study.dispatches, options.wave_instructions);
     let bytes = |it: &Choice| study.dispatches[it.dispatch].totals.engines[it.engine].health.bytes;
-    options.expect(choices.iter().map(bytes).sum());
+    options.progress.announce(choices.iter().map(bytes).sum());
     let engines: Vec<_> =
         choices.par_iter().map(|choice| record(study, entries, choice, options)).collect();
     let engines = engines.into_iter().collect::<Result<Vec<_>, _>>()?;
@@ -149,11 +150,11 @@ pub fn markers(
     let mut marked: Vec<_> =
         engines.iter().filter(|it| it.has_shader_data).map(|it| it.dispatch).collect();
     marked.dedup();
-    options.expect(marked.iter().map(|&at| study.dispatches[at].dispatch.bytes()).sum());
+    options.progress.announce(marked.iter().map(|&at| study.dispatches[at].dispatch.bytes()).sum());
     let mut all = Vec::new();
     for dispatch in marked.into_iter().map(|at| &study.dispatches[at].dispatch) {
-        let mut profile =
-            Markers::read(dispatch, &|bytes| options.advance(bytes))?.profile(&Filter::default())?;
+        let mut profile = Markers::read(dispatch, &|bytes| options.progress.advance(bytes))?
+            .profile(&Filter::default())?;
         profile.kernels.retain(|kernel| !kernel.scopes.is_empty());
         profile.notes.retain(|note| !profile.kernels.is_empty() && !notes.contains(note));
         notes.extend(profile.notes);

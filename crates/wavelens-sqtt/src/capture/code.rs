@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use wavelens_code::{CodeLibrary, Listing, NameTables, object_id_in_name};
 use wavelens_core::Note;
+use wavelens_inputs::has_extension;
 
-use super::names::{has_extension, is_named, lowercase_name, object_prefix};
+use super::names::{is_named, lowercase_name, object_prefix};
 use crate::viewer::{LISTING, read_json};
 
 const LOAD_ADDRESSES: &str = "load_addresses.json";

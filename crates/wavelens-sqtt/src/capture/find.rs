@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use wavelens_code::CodeLibrary;
 use wavelens_core::Note;
-use wavelens_inputs::AtPath;
+use wavelens_inputs::{AtPath, has_extension};
 
-use super::names::{TraceName, folder_numbers, has_extension, is_named};
+use super::names::{TraceName, folder_numbers, is_named};
 use super::{Dispatch, EngineFile, code};
 use crate::Error;
 use crate::decode::read_header;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use wavelens_code::Listing;
 use wavelens_core::{Cycles, Note, counted};
+use wavelens_inputs::bytes_of;
 
 use super::events::Entry;
 use super::files::Files;
@@ -35,10 +36,6 @@ pub(super) struct EngineParts {
     pub occupancy: Vec<Row<OccupancyRow>>,
     pub events: Vec<Entry>,
     pub realtime: Vec<Row<(Time, u64)>>,
-}
-
-pub(super) fn bytes_of(path: &Path) -> u64 {
-    path.metadata().map_or(0, |file| file.len())
 }
 
 impl EngineParts {

@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::Deserialize;
 use wavelens_code::CodeLibrary;
 use wavelens_core::Cycles;
+use wavelens_inputs::bytes_of;
 
 use super::Folder;
-use super::folder::{EngineParts, bytes_of};
+use super::folder::EngineParts;
 use super::json::{Row, Time, read_json, rows};
 use crate::{
     Category, CounterSample, EngineFile, Error, EventKind, Health, Instruction, LineId, Occupancy,

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use wavelens_inputs::has_extension;
+
 use super::files::Files;
 use super::{SNAPSHOTS, read_json};
 use crate::Error;
@@ -17,8 +19,7 @@ const LARGEST_SOURCE_BYTES: u64 = 16 << 20;
 
 /// Whether `path` is a file of source code, by its extension and size.
 pub fn is_source_file(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    SOURCE_EXTENSIONS.contains(&&*extension) && has_size_of_source(path)
+    has_extension(path, &SOURCE_EXTENSIONS) && has_size_of_source(path)
 }
 
 pub(super) fn has_size_of_source(path: &Path) -> bool {

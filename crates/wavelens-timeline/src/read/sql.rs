@@ -1,12 +1,11 @@
 //! The rows of a database's tables. SQLite lets any cell hold any type, and a wrong one counts as
 //! missing.
 
-use std::fs;
 use std::path::Path;
 
-use wavelens_inputs::FileError;
 use wavelens_inputs::sqlite::{Database, Row, ValueRef};
 use wavelens_inputs::stream::Reading;
+use wavelens_inputs::{FileError, bytes_of};
 
 use super::feed::Record;
 use crate::event::Correlation;
@@ -22,7 +21,7 @@ pub(super) struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     pub fn new(database: &'a Database, path: &Path, reading: &'a Reading) -> Self {
-        Self { database, reading, file_bytes: fs::metadata(path).map_or(0, |file| file.len()) }
+        Self { database, reading, file_bytes: bytes_of(path) }
     }
 
     /// Runs each query, which has a row for every row of the table named with it. `each` is told

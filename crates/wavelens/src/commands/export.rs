@@ -6,6 +6,7 @@ use anyhow::bail;
 use clap::ValueEnum;
 use wavelens_core::counted;
 use wavelens_export::{Destination, Options, Partition, Written};
+use wavelens_inputs::has_extension;
 use wavelens_output::{escape, number};
 
 use super::study::Selection;
@@ -64,8 +65,7 @@ impl Args {
     }
 
     fn destination(&self) -> anyhow::Result<Destination> {
-        let extension = self.out.extension().unwrap_or_default();
-        let is_database = DATABASE_EXTENSIONS.iter().any(|it| extension.eq_ignore_ascii_case(it));
+        let is_database = has_extension(&self.out, &DATABASE_EXTENSIONS);
         let implied = self.partition.as_ref().map(|_| Format::Parquet);
         match (self.format.or(is_database.then_some(Format::Sqlite)).or(implied), &self.partition) {
             (Some(Format::Sqlite), None) => Ok(Destination::Sqlite(self.out.clone())),

@@ -267,7 +267,7 @@ fn damage_is_not_taken_for_a_cut_or_for_another_kind_of_file() {
 struct Bar(Mutex<[u64; 2]>);
 
 impl Progress for Bar {
-    fn expect(&self, bytes: u64) {
+    fn announce(&self, bytes: u64) {
         self.0.lock().unwrap()[0] += bytes;
     }
 
