@@ -2,9 +2,9 @@
 
 use wavelens_isa::Unit;
 
-use super::diagnosis::Diagnosis::*;
+use super::diagnosis::bound::Diagnosis::*;
 use super::gain;
-use super::observation::{Input, Miss, Outcome, first, found, need, require};
+use super::observation::{Input, Miss, Outcome, SeenIn, first, found, need, require};
 use super::subject::Subject;
 use crate::thresholds::*;
 use crate::{Cause, Roof};

@@ -1,8 +1,10 @@
 //! The checks of code that was only read.
 
-use super::diagnosis::Diagnosis::*;
+use super::diagnosis::AnyDiagnosis;
+use super::diagnosis::compiled::Diagnosis::*;
+use super::diagnosis::edits::Diagnosis::NarrowAccesses;
 use super::finding::Place;
-use super::observation::{Input, Miss, Outcome};
+use super::observation::{Input, Miss, Outcome, SeenIn};
 use super::subject::Subject;
 use crate::compiled::{FlawKind, FlawKind::*};
 use crate::thresholds::*;
@@ -12,15 +14,17 @@ fn check(subject: &Subject<'_>, is_own: fn(&FlawKind) -> bool) -> Outcome {
     let mut flaws = subject.kernel.compiled.iter().flat_map(|it| &it.flaws);
     let flaw = flaws.find(|it| is_own(&it.kind)).ok_or(Miss::Lacking)?;
     let vgprs = subject.spilled_vgprs().filter(|&count| count > 0);
-    let (diagnosis, measure, count) = match flaw.kind {
-        DrainingWait { loads, kept_at } => (WaitDrainsLoads { loads, kept_at }, DRAINED, loads),
-        Serial { count } => (LoadsAwaitedSingly { count }, SERIAL_IN_CODE, count),
-        Scratch { count } => (ScratchInLoop { count, vgprs }, INSTRUCTIONS_IN_CODE, count),
-        Narrow { count, bytes, wider } => {
-            (NarrowAccesses { count, bytes, wider }, NARROW_IN_CODE, count)
+    let (diagnosis, measure, count): (AnyDiagnosis, _, _) = match flaw.kind {
+        DrainingWait { loads, kept_at } => {
+            (WaitDrainsLoads { loads, kept_at }.into(), DRAINED, loads)
         }
-        Fp64 { count } => (Fp64InCode { count }, INSTRUCTIONS_IN_CODE, count),
-        HalfRate { count } => (HalfRateInCode { count }, INSTRUCTIONS_IN_CODE, count),
+        Serial { count } => (LoadsAwaitedSingly { count }.into(), SERIAL_IN_CODE, count),
+        Scratch { count } => (ScratchInLoop { count, vgprs }.into(), INSTRUCTIONS_IN_CODE, count),
+        Narrow { count, bytes, wider } => {
+            (NarrowAccesses { count, bytes, wider }.into(), NARROW_IN_CODE, count)
+        }
+        Fp64 { count } => (Fp64InCode { count }.into(), INSTRUCTIONS_IN_CODE, count),
+        HalfRate { count } => (HalfRateInCode { count }.into(), INSTRUCTIONS_IN_CODE, count),
     };
     let place = Place {
         pc: Some(flaw.at.pc),

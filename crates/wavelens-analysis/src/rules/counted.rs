@@ -1,13 +1,14 @@
 //! The checks that read hardware counters.
 
-use super::diagnosis::Diagnosis::{self, *};
+use super::diagnosis::code::Diagnosis::{IdleLanes, NoMatrix};
+use super::diagnosis::counted::Diagnosis::{self, *};
 use super::finding::Verdict;
 use super::gain;
-use super::observation::{Input, Miss, Observation, Outcome, first, need, require};
+use super::observation::{Input, Miss, Observation, Outcome, SeenIn, first, need, require};
 use super::subject::Subject;
 use crate::thresholds::*;
 
-fn counted(diagnosis: Diagnosis) -> Observation {
+fn counted(diagnosis: impl SeenIn) -> Observation {
     diagnosis.seen_in(Input::Counters)
 }
 

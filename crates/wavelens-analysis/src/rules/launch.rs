@@ -3,10 +3,10 @@
 use wavelens_code::Limiter;
 use wavelens_core::Generation;
 
-use super::diagnosis::Diagnosis::*;
+use super::diagnosis::launch::Diagnosis::*;
 use super::finding::Verdict::{BandwidthBound, ComputeBound, LatencyBound};
 use super::gain;
-use super::observation::{Input, Miss, Outcome, found, need, require};
+use super::observation::{Input, Miss, Outcome, SeenIn, found, need, require};
 use super::phrases::Step;
 use super::subject::Subject;
 use crate::Launched;

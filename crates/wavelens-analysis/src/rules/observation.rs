@@ -1,6 +1,6 @@
 //! What a check returns: a diagnosis with its place, evidence and gain, or why there is none.
 
-use super::diagnosis::Diagnosis;
+use super::diagnosis::AnyDiagnosis;
 use super::finding::{Evidence, Finding, Place};
 use super::language::Language;
 use crate::thresholds::Measure;
@@ -57,7 +57,7 @@ pub(super) type Ceiling = Option<(f64, &'static str)>;
 /// A finding before it is put in words.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Observation {
-    pub diagnosis: Diagnosis,
+    pub diagnosis: AnyDiagnosis,
     pub ceiling: Ceiling,
     input: Input,
     place: Place,
@@ -65,12 +65,15 @@ pub(super) struct Observation {
     prediction: Option<Box<Prediction>>,
 }
 
-impl Diagnosis {
-    pub fn seen_in(self, input: Input) -> Observation {
+/// Turns a diagnosis of any topic into an observation.
+pub(super) trait SeenIn: Into<AnyDiagnosis> {
+    fn seen_in(self, input: Input) -> Observation {
         let (ceiling, place, evidence, prediction) = Default::default();
-        Observation { diagnosis: self, ceiling, input, place, evidence, prediction }
+        Observation { diagnosis: self.into(), ceiling, input, place, evidence, prediction }
     }
 }
+
+impl<T: Into<AnyDiagnosis>> SeenIn for T {}
 
 impl Observation {
     pub fn at(self, profile: &Profile, index: usize) -> Self {

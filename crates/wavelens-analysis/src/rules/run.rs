@@ -3,8 +3,8 @@
 use wavelens_core::Nanos;
 use wavelens_timeline::{GpuTotals, Limit, Loss, RunVerdict, percent_of};
 
-use super::diagnosis::Diagnosis::{self, *};
-use super::observation::{Input, Outcome, found};
+use super::diagnosis::run::Diagnosis::{self, *};
+use super::observation::{Input, Outcome, SeenIn, found};
 use crate::Timeline;
 use crate::thresholds::*;
 

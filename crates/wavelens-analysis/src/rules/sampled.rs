@@ -6,9 +6,10 @@ use wavelens_samples::StallReason::{
     NoInstructionAvailable, Waitcnt,
 };
 
-use super::diagnosis::Diagnosis::{self, *};
+use super::diagnosis::code::Diagnosis::IdleLanes;
+use super::diagnosis::sampled::Diagnosis::{self, *};
 use super::gain;
-use super::observation::{Input, Outcome, found, need};
+use super::observation::{Input, Outcome, SeenIn, found, need};
 use super::phrases::Share;
 use super::subject::Subject;
 use crate::thresholds::*;

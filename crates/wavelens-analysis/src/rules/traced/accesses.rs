@@ -5,10 +5,10 @@ use std::ops::Range;
 use wavelens_isa::{Space, Unit};
 
 use crate::rules::chain::Root;
-use crate::rules::diagnosis::Diagnosis::{self, *};
+use crate::rules::diagnosis::stalls::Diagnosis::{self, *};
 use crate::rules::finding::Verdict;
 use crate::rules::gain;
-use crate::rules::observation::{Input, Miss, Outcome, found, need, require};
+use crate::rules::observation::{Input, Miss, Outcome, SeenIn, found, need, require};
 use crate::rules::phrases::Exposure;
 use crate::rules::subject::Subject;
 use crate::thresholds::*;

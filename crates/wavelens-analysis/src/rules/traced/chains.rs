@@ -1,9 +1,9 @@
 //! What the checks of a trace share: a finding for one chain of stalls.
 
 use crate::rules::chain::{Chain, Root};
-use crate::rules::diagnosis::Diagnosis;
+use crate::rules::diagnosis::AnyDiagnosis;
 use crate::rules::gain;
-use crate::rules::observation::{Input, Miss, Outcome, found};
+use crate::rules::observation::{Input, Miss, Outcome, SeenIn, found};
 use crate::rules::phrases::Exposure;
 use crate::rules::subject::Subject;
 use crate::thresholds::Measure;
@@ -17,11 +17,11 @@ impl Subject<'_> {
     }
 
     /// The finding for the chain from `root`. `diagnosis` is given its worst instruction.
-    pub(in crate::rules) fn chained(
+    pub(in crate::rules) fn chained<D: Into<AnyDiagnosis>>(
         &self,
         root: Root,
         measure: Measure,
-        diagnosis: impl Fn(Exposure, usize) -> Result<Diagnosis, Miss>,
+        diagnosis: impl Fn(Exposure, usize) -> Result<D, Miss>,
     ) -> Outcome {
         let (trace, (chain, exposure)) = (self.trace()?, self.exposure(root)?);
         let at = found(chain.worst)?;

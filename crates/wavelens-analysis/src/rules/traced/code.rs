@@ -5,10 +5,10 @@ use wavelens_code::Source;
 use wavelens_isa::{Class, Unit};
 
 use crate::rules::chain::Root;
-use crate::rules::diagnosis::Diagnosis::{self, *};
+use crate::rules::diagnosis::code::Diagnosis::{self, *};
 use crate::rules::finding::Verdict;
 use crate::rules::gain;
-use crate::rules::observation::{Input, Outcome, first, found, need, require};
+use crate::rules::observation::{Input, Outcome, SeenIn, first, found, need, require};
 use crate::rules::phrases::Portion;
 use crate::rules::subject::Subject;
 use crate::thresholds::*;

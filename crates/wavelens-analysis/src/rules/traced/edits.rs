@@ -4,11 +4,12 @@ use wavelens_core::Cycles;
 
 use super::accesses::scattered;
 use crate::rules::chain::Root;
-use crate::rules::diagnosis::Diagnosis::{self, *};
+use crate::rules::diagnosis::AnyDiagnosis::Edits;
+use crate::rules::diagnosis::edits::Diagnosis::{self, *};
 use crate::rules::finding::Verdict;
 use crate::rules::gain;
 use crate::rules::language::Language;
-use crate::rules::observation::{Input, Miss, Outcome, found, need, require};
+use crate::rules::observation::{Input, Miss, Outcome, SeenIn, found, need, require};
 use crate::rules::phrases::{Cost, Drain, Room};
 use crate::rules::subject::Subject;
 use crate::thresholds::*;
@@ -47,19 +48,21 @@ impl Prediction {
 
 pub(in crate::rules) fn fewer_vgprs(subject: &Subject<'_>) -> Outcome {
     let seen = edit(subject, EditKind::Waves)?;
-    require(matches!(seen.diagnosis, SpareVgprs { .. })).and(Ok(seen))
+    require(matches!(seen.diagnosis, Edits(SpareVgprs { .. }))).and(Ok(seen))
 }
 
 pub(in crate::rules) fn less_lds(subject: &Subject<'_>) -> Outcome {
     let seen = edit(subject, EditKind::Waves)?;
-    require(matches!(seen.diagnosis, SpareLds { .. })).and(Ok(seen))
+    require(matches!(seen.diagnosis, Edits(SpareLds { .. }))).and(Ok(seen))
 }
 
 pub(in crate::rules) fn widen(subject: &Subject<'_>) -> Outcome {
     let seen = edit(subject, EditKind::Widen)?;
     // Lanes whose data lie far apart have nothing to merge.
-    require(matches!(seen.diagnosis, NarrowLdsAccesses { .. }) || scattered(subject).is_err())
-        .and(Ok(seen))
+    require(
+        matches!(seen.diagnosis, Edits(NarrowLdsAccesses { .. })) || scattered(subject).is_err(),
+    )
+    .and(Ok(seen))
 }
 
 /// The cause behind `prediction`.

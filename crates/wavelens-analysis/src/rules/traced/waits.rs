@@ -3,10 +3,11 @@
 use wavelens_isa::{Counter, Unit};
 
 use crate::rules::chain::{Root, is_work};
-use crate::rules::diagnosis::Diagnosis::{self, *};
+use crate::rules::diagnosis::AnyDiagnosis::Stalls;
+use crate::rules::diagnosis::stalls::Diagnosis::{self, *};
 use crate::rules::finding::Verdict;
 use crate::rules::gain;
-use crate::rules::observation::{Input, Miss, Outcome, found, require};
+use crate::rules::observation::{Input, Miss, Outcome, SeenIn, found, require};
 use crate::rules::phrases::{Exposure, Wait};
 use crate::rules::subject::Subject;
 use crate::thresholds::*;
@@ -94,7 +95,11 @@ pub(in crate::rules) fn barrier(subject: &Subject<'_>) -> Outcome {
             )
         })?;
     // The untraced wave's work bounds the gain, and that work is not known.
-    Ok(if matches!(seen.diagnosis, UntracedLastWave { .. }) { seen.gaining(None) } else { seen })
+    Ok(if matches!(seen.diagnosis, Stalls(UntracedLastWave { .. })) {
+        seen.gaining(None)
+    } else {
+        seen
+    })
 }
 
 /// Whether the wait `at` sees a single load to its end, with no other in flight.
