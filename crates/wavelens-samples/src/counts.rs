@@ -74,11 +74,6 @@ impl Counts {
         ranked
     }
 
-    /// The commonest stall reason.
-    pub fn main_stall(&self) -> Option<(&StallReason, u64)> {
-        self.ranked_stalls().first().copied()
-    }
-
     /// Counts one more sample.
     pub fn add(&mut self, sample: &Sample) {
         self.samples += 1;

@@ -17,7 +17,7 @@
 //! let profile = wavelens_samples::read(&inputs, &Options::default())?;
 //! let counts = profile.counts();
 //! assert_eq!((counts.samples, counts.stalled()), (2, Some(1)));
-//! assert_eq!(counts.main_stall(), Some((&StallReason::Waitcnt, 1)));
+//! assert_eq!(counts.ranked_stalls(), [(&StallReason::Waitcnt, 1)]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -102,6 +102,15 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// Whether it is of this source line, or was inlined into it. `file` may be the end of a path.
+    pub fn is_of_line(&self, file: &str, line: u32) -> bool {
+        self.source.frames().iter().any(|frame| {
+            let folder = frame.file.strip_suffix(file);
+            frame.line == line
+                && folder.is_some_and(|it| it.is_empty() || it.ends_with(['/', '\\']))
+        })
+    }
+
     /// Whether it was executed or sampled.
     pub fn has_run(&self) -> bool {
         self.traced.totals.hits > 0 || self.sampled.samples > 0

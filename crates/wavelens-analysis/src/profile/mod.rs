@@ -48,11 +48,6 @@ impl Profile {
         indices.into_iter().map(|at| &self.loops[at]).collect()
     }
 
-    /// The index of the instruction at `address`.
-    pub fn instruction_at(&self, address: u64) -> Option<usize> {
-        self.instructions.iter().position(|it| it.pc.is_some_and(|pc| pc.address == address))
-    }
-
     /// The innermost loop that holds the instruction at `index`.
     pub fn loop_of(&self, index: usize) -> Option<&Loop> {
         self.loops.iter().rfind(|found| found.instructions.binary_search(&index).is_ok())

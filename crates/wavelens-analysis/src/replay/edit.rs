@@ -108,11 +108,7 @@ impl Place {
             Self::Addresses(first, last) => {
                 instruction.pc.is_some_and(|pc| (*first..=*last).contains(&pc.address))
             }
-            Self::Line(file, line) => instruction.source.frames().iter().any(|frame| {
-                let folder = frame.file.strip_suffix(file.as_str());
-                frame.line == *line
-                    && folder.is_some_and(|it| it.is_empty() || it.ends_with(['/', '\\']))
-            }),
+            Self::Line(file, line) => instruction.is_of_line(file, *line),
         }
     }
 }

@@ -1,7 +1,6 @@
 //! A place in a kernel's code, as users write it.
 
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
 
 use wavelens_analysis::{Instruction, Profile};
@@ -45,11 +44,7 @@ impl Place {
     ) -> impl Iterator<Item = (usize, &'a Instruction)> {
         profile.instructions.iter().enumerate().filter(move |(_, it)| match self {
             Self::Address(address) => it.pc.is_some_and(|pc| pc.address == *address),
-            Self::Line(file, line) => it
-                .source
-                .frames()
-                .iter()
-                .any(|it| it.line == *line && Path::new(&it.file).ends_with(file)),
+            Self::Line(file, line) => it.is_of_line(file, *line),
         })
     }
 

@@ -30,13 +30,13 @@ impl Texts {
     #[inline]
     pub fn push_shared(&mut self, text: &Arc<str>) -> usize {
         let known = self.by_address.get(&text.as_ptr().addr()).map(|&(index, _)| index);
-        let index = known.unwrap_or_else(|| self.meet(text));
+        let index = known.unwrap_or_else(|| self.remember_address(text));
         self.indices.push(index);
         self.dictionary.values_slice().len()
     }
 
     #[cold]
-    fn meet(&mut self, text: &Arc<str>) -> u32 {
+    fn remember_address(&mut self, text: &Arc<str>) -> u32 {
         let index = self.index_of(text);
         self.by_address.insert(text.as_ptr().addr(), (index, Arc::clone(text)));
         index
