@@ -18,6 +18,8 @@ pub enum Error {
     #[error("{error}")]
     Noted { error: Box<Error>, notes: Vec<Note> },
 
+    #[error("the query was cancelled")]
+    Cancelled,
     #[error("no thread trace or PC samples there; capture one with rocprofv3 --att -- APP")]
     NoProfile,
     #[error("no kernel has a thread trace there; capture one with rocprofv3 --att -- APP")]

@@ -110,6 +110,10 @@ impl Capture {
 
     /// Describes the functions of its compiled code.
     pub fn isa(&self, query: &IsaQuery) -> Result<Isa, Error> {
+        self.answer_once(query, || self.gather_isa(query))
+    }
+
+    fn gather_isa(&self, query: &IsaQuery) -> Result<Isa, Error> {
         let mut functions = Vec::new();
         let isa = self.stream_isa(query, |function| {
             functions.push(function);

@@ -22,8 +22,13 @@
 //! Each command of the program has a module here, with its query, its result and a method of
 //! [`Capture`]. A result owns its data, and serialises to the command's JSON; [`schema`] describes
 //! that. [`Top`] cuts one down to its first rows. Tables that may not fit in memory leave as streams.
+//!
+//! A process that asks many questions opens its captures through a [`Cache`], and runs each question
+//! in [`cancellable`].
 
 pub mod att;
+mod cache;
+mod cancellable;
 mod capture;
 pub mod counters;
 pub mod diff;
@@ -43,9 +48,12 @@ pub mod tables;
 mod top;
 pub mod whatif;
 
+pub use cache::Cache;
+pub use cancellable::cancellable;
 pub use capture::{Capture, Selection};
 pub use error::Error;
 pub use example::{write_edited_example, write_example, write_example_timeline};
 pub use top::Top;
 pub use wavelens_code::{FoundDisassembler, Frame, Source, find_disassemblers};
+pub use wavelens_core::cancel::Cancellation;
 pub use wavelens_counters::{Correction, Specs};

@@ -50,6 +50,10 @@ pub trait MarkerSink {
 impl Capture {
     /// Sums the markers of each dispatch into a tree of scopes.
     pub fn markers(&self, query: &MarkersQuery) -> Result<Marked, Error> {
+        self.answer_once(query, || self.sum_markers(query))
+    }
+
+    fn sum_markers(&self, query: &MarkersQuery) -> Result<Marked, Error> {
         self.read_markers(query, |dispatches| {
             let profile = |dispatch| Ok(self.markers_of(dispatch)?.profile(&query.waves)?);
             Ok(dispatches.par_iter().map(profile).collect())

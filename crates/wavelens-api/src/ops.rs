@@ -37,6 +37,10 @@ pub struct Ops {
 impl Capture {
     /// Attributes the GPU time of a trace, or of one for each rank, to the code that launched it.
     pub fn ops(&self, query: &OpsQuery) -> Result<Ops, Error> {
+        self.answer_once(query, || self.group_gpu_time(query))
+    }
+
+    fn group_gpu_time(&self, query: &OpsQuery) -> Result<Ops, Error> {
         let roof = |name: &String| {
             Peaks::named(name).ok_or_else(|| Error::UnknownGpu {
                 name: name.clone(),
@@ -49,6 +53,7 @@ impl Capture {
             step: query.step.clone(),
             communication: query.communication.clone(),
             progress: self.progress.clone(),
+            memory: self.memory.clone(),
             ..Default::default()
         };
         let digest = wavelens_timeline::digest(&self.inventory, &options)?;

@@ -211,10 +211,17 @@ impl KernelRow {
 impl Capture {
     /// Totals the PC samples.
     pub fn samples(&self, query: &SamplesQuery) -> Result<Samples, Error> {
+        self.answer_once(query, || self.total_samples(query))
+    }
+
+    fn total_samples(&self, query: &SamplesQuery) -> Result<Samples, Error> {
         let (kernels, progress) = (query.kernels.clone(), self.progress.clone());
         let options =
             Options { kernels, listing: query.by == By::Listing, by_launch: false, progress };
-        Ok(Samples::of(wavelens_samples::read(&Inputs::search(&self.inventory)?, &options)?, query))
+        Ok(Samples::of(
+            wavelens_samples::read_once(&self.memory, &Inputs::search(&self.inventory)?, &options)?,
+            query,
+        ))
     }
 }
 

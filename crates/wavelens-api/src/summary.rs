@@ -105,7 +105,9 @@ pub struct KernelSummary {
 impl Capture {
     /// Joins all profiles by kernel, and applies the rules.
     pub fn summary(&self, selection: &Selection) -> Result<Summary, Error> {
-        Ok(self.summarise(&self.study(selection, Options::default())?))
+        self.answer_once(selection, || {
+            Ok(self.summarise(&self.study(selection, Options::default())?))
+        })
     }
 
     pub(crate) fn summarise(&self, study: &Study) -> Summary {

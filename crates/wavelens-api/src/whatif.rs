@@ -86,6 +86,10 @@ pub struct EditRow {
 impl Capture {
     /// Replays each traced kernel under some edits.
     pub fn whatif(&self, query: &WhatIfQuery) -> Result<WhatIf, Error> {
+        self.answer_once(query, || self.replay_kernels(query))
+    }
+
+    fn replay_kernels(&self, query: &WhatIfQuery) -> Result<WhatIf, Error> {
         let options = Options {
             profiles_only: true,
             predict: false,
@@ -141,6 +145,7 @@ fn replay<'e>(
     trace: &Trace,
     edits: &'e [Edit],
 ) -> Result<(KernelReplay, Vec<Note>), &'e Edit> {
+    wavelens_core::cancel::check();
     let (name, variant) = (kernel.name.clone(), kernel.variant.clone());
     let measured =
         KernelReplay { name, variant, cycles: trace.cycles(), ..KernelReplay::default() };

@@ -8,11 +8,13 @@
 //! assert_eq!(note.message, "the wave lived for only 1200 cycles");
 //! ```
 
+pub mod cancel;
 mod file_error;
 mod gpu;
 mod ids;
 mod kernel_name;
 mod left_out;
+mod memory;
 mod note;
 pub mod number;
 mod peaks;
@@ -27,6 +29,7 @@ pub use gpu::{DataPaths, GPUS, Generation, Gpu, Limits, Product};
 pub use ids::{CodeObjectId, Pc};
 pub use kernel_name::{KernelSelector, demangle, name_key};
 pub use left_out::LeftOut;
+pub use memory::Memory;
 pub use note::{Concern, Note};
 pub use number::counted;
 pub use peaks::Precision;

@@ -11,13 +11,14 @@ pub trait Progress: Debug + Send + Sync {
     fn advance(&self, bytes: u64);
 }
 
-/// With nobody to follow it, nothing is reported.
+/// With nobody to follow it, nothing is reported. Either way, cancelled work stops here.
 impl Progress for Option<Arc<dyn Progress>> {
     fn announce(&self, bytes: u64) {
         self.iter().for_each(|progress| progress.announce(bytes));
     }
 
     fn advance(&self, bytes: u64) {
+        crate::cancel::check();
         self.iter().for_each(|progress| progress.advance(bytes));
     }
 }

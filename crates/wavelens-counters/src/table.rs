@@ -65,6 +65,10 @@ fn fold(name: &str) -> String {
 }
 
 impl Counters {
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(|it| size_of_val(&it.values[..]) + 2 * it.name.len()).sum()
+    }
+
     pub fn find(&self, name: &str) -> Option<usize> {
         self.by_name.get(&fold(name)).copied()
     }

@@ -40,6 +40,16 @@ pub(crate) struct CounterId {
 }
 
 impl Workload {
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let Table { kernel_names, dispatches, counters, .. } = &*self.table;
+        let levels = self.levels.iter().map(|level| level.counters.bytes());
+        2 * kernel_names.iter().map(String::len).sum::<usize>()
+            + size_of_val(&dispatches[..])
+            + counters.bytes()
+            + levels.sum::<usize>()
+    }
+
     /// One workload with the dispatches of all `ranks`, each under its number. There must be one.
     pub fn of_ranks(path: PathBuf, ranks: &[(u32, &Self)]) -> Self {
         let (mut table, mut levels) = (Table::default(), Vec::<Level>::new());

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
+use wavelens_core::cancel::Checked;
 use wavelens_core::{AtPath, FileError, Note};
 
 use crate::compression::{Compression, FREE_BYTES, unpack};
@@ -150,7 +151,8 @@ impl Target {
         let weight = if is_compressed { COMPRESSED_WEIGHT } else { 1 };
         let allowed = FREE_BYTES.max(self.limit.max_ratio() * self.archive_bytes);
         let mut content = content.take((allowed - self.bytes) / weight + 1);
-        self.bytes += weight * io::copy(&mut content, &mut File::create_new(&place)?)?;
+        self.bytes +=
+            weight * io::copy(&mut Checked(&mut content), &mut File::create_new(&place)?)?;
         if self.bytes > allowed { Err(self.limit.limit_passed()) } else { Ok(()) }
     }
 

@@ -85,6 +85,7 @@ struct Counted<R>(R, Arc<AtomicU64>);
 
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        wavelens_core::cancel::check();
         self.0.read(into).inspect(|&count| _ = self.1.fetch_add(count as u64, Ordering::Relaxed))
     }
 }

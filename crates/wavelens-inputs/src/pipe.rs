@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
+use wavelens_core::cancel::Checked;
 use wavelens_core::{AtPath, FileError};
 
 use crate::file::InputFile;
@@ -35,7 +36,7 @@ pub(crate) fn save(path: &Path) -> Result<Option<InputFile>, FileError> {
 fn copy(path: &Path, pipe: impl Read) -> io::Result<InputFile> {
     let folder = Folder::temporary(path.parent().unwrap_or(path))?;
     let location = folder.location().join("pipe");
-    match io::copy(&mut pipe.take(MAX_BYTES + 1), &mut File::create_new(&location)?)? {
+    match io::copy(&mut Checked(pipe).take(MAX_BYTES + 1), &mut File::create_new(&location)?)? {
         0 => Err(io::Error::other("nothing came through the pipe")),
         1..=MAX_BYTES => Ok(InputFile::stored_at(path.to_owned(), location, folder)),
         _ => Err(io::Error::other(format!(

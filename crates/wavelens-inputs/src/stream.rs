@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use wavelens_core::{AtPath, FileError, Progress};
+use wavelens_core::{AtPath, FileError, Progress, cancel};
 
 use crate::compression::unpack;
 use crate::file::InputFile;
@@ -97,6 +97,7 @@ impl ReadAhead {
 
 impl Read for ReadAhead {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        cancel::check();
         if self.current.fill_buf()?.is_empty()
             && let Ok(chunk) = self.chunks.recv()
         {

@@ -48,6 +48,7 @@ impl Walk {
         if !self.is_new(real.clone()) {
             return Ok(());
         }
+        wavelens_core::cancel::check();
         let entries = folder.entries().map_err(|it| io::Error::new(it.kind(), it.to_string()));
         let entries = entries.at(folder.path())?;
         // An archive of `~/.cache/profile` keeps that path, and its maker did name the folder.

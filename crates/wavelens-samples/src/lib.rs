@@ -40,6 +40,6 @@ pub use listing::{ListedInstruction, ListedObject, read_info_file};
 pub use profile::{
     Agent, Form, Instruction, LoadedObject, Process, Profile, SampledKernel, SourceLine,
 };
-pub use read::{Options, read, stream};
+pub use read::{Options, read, read_once, stream};
 pub use sample::{HardwareId, Issue, Pid, Pipe, Pipes, Sample, Sink, Site};
 pub use vocabulary::{InstructionType, StallReason};

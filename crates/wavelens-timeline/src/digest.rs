@@ -13,6 +13,9 @@ use crate::options::Options;
 use crate::results::{GpuTotals, Rank, RanksDigest, RunVerdict, TraceDigest};
 use crate::{ranks, select, stacks};
 
+/// About what the tables of one trace take, with the names of its kernels.
+const PAGE_BYTES: usize = 1 << 20;
+
 /// The digest of whatever a path holds.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(untagged)]
@@ -99,6 +102,27 @@ pub fn digest_files(
     notes: Vec<Note>,
     options: &Options,
 ) -> Result<Digest, Error> {
+    // Whoever watches the traces for changes does not know of these files.
+    if options.summary.is_some() || options.stacks.is_some() {
+        return read_files(files, notes, options);
+    }
+    let paths = Vec::from_iter(files.iter().map(InputFile::path));
+    let key = |launches| (&paths, &notes, Options { launches, progress: None, ..options.clone() });
+    // Totals by launch change nothing else.
+    if let Some(kept) = options.memory.get::<Digest>(key(true)) {
+        return Ok(Digest::clone(&kept));
+    }
+    let read = || read_files(files, notes.clone(), options);
+    options.memory.get_or_make(key(options.launches), bytes, read)
+}
+
+/// About how much memory `digest` takes.
+fn bytes(digest: &Digest) -> usize {
+    let attributions = digest.traces().into_iter().filter_map(|trace| trace.attribution.as_ref());
+    digest.traces().len().max(1) * PAGE_BYTES + attributions.map(|it| it.bytes()).sum::<usize>()
+}
+
+fn read_files(files: &[InputFile], notes: Vec<Note>, options: &Options) -> Result<Digest, Error> {
     let stacks = stacks::digest(options)?;
     let mut tally = Tally::default();
     notes.into_iter().for_each(|note| tally.push(note));

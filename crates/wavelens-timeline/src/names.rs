@@ -22,6 +22,11 @@ pub(crate) struct Names {
 }
 
 impl Names {
+    /// About how much memory they take.
+    pub fn bytes(&self) -> usize {
+        self.texts.iter().map(|text| 2 * (text.len() + 32)).sum()
+    }
+
     pub fn intern(&mut self, name: &str) -> NameId {
         self.find(name.as_bytes()).unwrap_or_else(|| {
             let id = NameId(self.texts.len() as u32);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wavelens_core::{KernelSelector, Progress};
+use wavelens_core::{KernelSelector, Memory, Progress};
 use wavelens_inputs::InputFile;
 use wavelens_inputs::stream::Reading;
 
@@ -33,6 +33,8 @@ pub struct Options {
     pub launches: bool,
     /// Who is told how far the reading has come.
     pub progress: Option<Arc<dyn Progress>>,
+    /// What has been read of the same files before.
+    pub memory: Memory,
 }
 
 impl Default for Options {
@@ -50,6 +52,7 @@ impl Default for Options {
             launches: false,
             communication,
             progress,
+            memory: Memory::default(),
         }
     }
 }

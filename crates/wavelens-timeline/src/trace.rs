@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{mem, slice};
 
 use foldhash::HashMap;
-use wavelens_core::{KernelSelector, LeftOut, Note};
+use wavelens_core::{KernelSelector, LeftOut, Note, cancel};
 use wavelens_inputs::InputFile;
 use wavelens_inputs::stream::Reading;
 
@@ -157,19 +157,23 @@ impl Trace {
             let prefix = options.step.as_deref().unwrap_or(STEP_PREFIX);
             Frames::from_markers(&mut timeline, prefix, &mut tally)
         };
+        cancel::check();
         let mut left_out = LeftOut::default();
         // Before threads are dropped: any of them may have launched an operation.
         let gpu =
             gpu::analyse(&mut timeline, &launches, &frames, options.top, &mut tally, &mut left_out);
+        cancel::check();
         let mut attribution =
             options.attribute.then(|| attribute(&mut timeline, &launches, &frames, input.name()));
         let wanted: BTreeSet<String> = options.threads.iter().cloned().collect();
         timeline.tracks.retain(|it| wanted.is_empty() || wanted.contains(&it.thread.label()));
 
         let is_wait = if is_frames { host::says_wait } else { host::blocks_host };
+        cancel::check();
         let host =
             host::analyse(&timeline, &frames, is_wait, options.top, &mut tally, &mut left_out);
         let each_step = gpu.as_ref().map_or(&[][..], |gpu| &gpu.each_step);
+        cancel::check();
         let mut slowest_frames =
             slow_frames::analyse(&timeline, &frames, each_step, options.frames);
         let mut largest_gpu_batches = None;

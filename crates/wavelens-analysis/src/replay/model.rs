@@ -184,6 +184,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn trial(&self, changes: &[&Change]) -> Trial {
+        wavelens_core::cancel::check();
         let (mut scenes, mut changes) = (self.scenes.clone(), changes.to_vec());
         changes.sort_by_key(|change| change.edit.kind);
         for change in &changes {

@@ -36,6 +36,7 @@ pub(crate) fn predict(kernels: &mut [Kernel]) {
     };
     traced.sort_by_key(|kernel| std::cmp::Reverse(cycles(kernel)));
     for kernel in traced {
+        wavelens_core::cancel::check();
         let replay = if cost < BUDGET { Replay::of(kernel) } else { Err(Withheld::TooManyKernels) };
         let (traffic, forecast) = match replay {
             Ok(replay) => {

@@ -92,6 +92,10 @@ impl Sample {
         }
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.size * size_of::<Execution>()
+    }
+
     /// Shortens the largest windows until the sample has its size.
     pub(super) fn trim(&mut self) {
         let mut windows = Vec::from_iter(self.windows.iter_mut());

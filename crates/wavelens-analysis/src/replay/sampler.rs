@@ -46,15 +46,36 @@ impl Samples {
                 .matches(function.symbol.as_deref().into_iter().chain([&*function.name()]))
     }
 
-    fn offer(&self, kernel: Key, rank: Rank, sample: Sample) {
+    fn offer(&self, kernel: Key, rank: Rank, sample: Arc<Sample>) {
         let mut best = self.best.lock().unwrap_or_else(PoisonError::into_inner);
         if best.get(&kernel).is_none_or(|(known, _)| rank < *known) {
-            best.insert(kernel, (rank, Arc::new(sample)));
+            best.insert(kernel, (rank, sample));
         }
         if best.len() > MOST_KERNELS {
             let worst = best.iter().max_by_key(|(_, (rank, _))| *rank).map(|(it, _)| it.clone());
             worst.and_then(|worst| best.remove(&worst));
         }
+    }
+
+    /// Takes what it wants of `all`, which sampled each of the `kernels` of one dispatch. Returns
+    /// false if the others may have crowded out one that it wants.
+    pub fn take_from(&self, all: &Self, kernels: usize) -> bool {
+        if self.is_wanted && !self.selector.is_all() && kernels >= MOST_KERNELS {
+            return false;
+        }
+        let offered = all.best.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        for (key, (rank, sample)) in offered {
+            if sample.functions.iter().any(|(_, it)| it.start == key.0.start && self.wants(it)) {
+                self.offer(key, rank, sample);
+            }
+        }
+        true
+    }
+
+    /// About how much memory they take.
+    pub fn bytes(&self) -> usize {
+        let best = self.best.lock().unwrap_or_else(PoisonError::into_inner);
+        best.values().map(|(_, sample)| sample.bytes()).sum()
     }
 
     /// The best sample of a kernel, given each of its dispatches with its name there.
@@ -105,7 +126,7 @@ impl<'a> Sampler<'a> {
             let waves = activities.get(&start).map_or(1, |it| it.launched_waves);
             let size = (waves as f64).log(WIDE_GRID_RATIO) as u32;
             let key = (TracedKernel { start, symbol }, dispatch.capture.clone(), length, size);
-            self.best.offer(key, rank, sample);
+            self.best.offer(key, rank, Arc::new(sample));
         }
         activities
     }

@@ -38,7 +38,10 @@ pub(super) fn read(
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Counted>, Error> {
     let loaded = find_sources(inventory).into_iter().map(|source| {
-        (source.is_named(), source.load(&options.selection.specs, options.progress.clone()))
+        (
+            source.is_named(),
+            source.load_once(&options.memory, &options.selection.specs, options.progress.clone()),
+        )
     });
     let mut workloads: Vec<Workload> = salvage(loaded, notes)?.into_iter().flatten().collect();
     let mut all = Vec::new();

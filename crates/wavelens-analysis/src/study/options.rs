@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wavelens_core::{Cycles, KernelSelector, Progress};
+use wavelens_core::{Cycles, KernelSelector, Memory, Progress};
 use wavelens_counters::Specs;
 
 /// What a user chooses of a capture, and tells of it.
@@ -55,6 +55,8 @@ pub struct Options {
     pub keeps_ranks_apart: bool,
     /// Who is told how far the reading has come.
     pub progress: Option<Arc<dyn Progress>>,
+    /// What earlier studies of the same inventory have read.
+    pub memory: Memory,
 }
 
 impl Default for Options {
@@ -68,6 +70,7 @@ impl Default for Options {
             by_launch: true,
             keeps_ranks_apart: false,
             progress: None,
+            memory: Memory::default(),
         }
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn read(
     }
     let (by_launch, progress) = (options.by_launch, options.progress.clone());
     let reading = wavelens_samples::Options { by_launch, progress, ..Default::default() };
-    let profile = wavelens_samples::read(&inputs, &reading)?;
+    let profile = wavelens_samples::read_once(&options.memory, &inputs, &reading)?;
     inputs.files.retain(|file| !profile.damaged.contains(file));
     let kernels = match by_launch {
         true => Vec::from_iter(profile.processes.iter().flat_map(|process| &process.kernels)),

@@ -43,6 +43,7 @@ pub(super) fn read(
         communication: communication.clone(),
         launches: true,
         progress: options.progress.clone(),
+        memory: options.memory.clone(),
         ..Default::default()
     };
     let digest = digest_files(&files, Vec::new(), &reading)?;

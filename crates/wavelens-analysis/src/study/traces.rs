@@ -17,7 +17,8 @@ use super::{Options, code};
 use crate::replay::Samples;
 use crate::thresholds::ENGINE_SPREAD_WAVES;
 use crate::trace::Settings;
-use crate::trace::dispatch::{Analysed, analyse};
+use crate::trace::dispatch::Analysed;
+use crate::trace::kept::analyse_once;
 use crate::{Error, Trace};
 
 /// One dispatch of a thread trace.
@@ -60,7 +61,7 @@ pub(super) fn read(
     let samples = Samples::new(options.predict || options.keep_samples, &options.selection.kernels);
     let analysed: Vec<_> = dispatches
         .par_iter()
-        .map(|dispatch| analyse(dispatch, &settings, &samples, &advance))
+        .map(|dispatch| analyse_once(&options.memory, dispatch, &settings, &samples, &advance))
         .collect();
     let (mut all, mut dispatch_notes) = (Vec::new(), Vec::new());
     let outcomes = dispatches.into_iter().zip(analysed);

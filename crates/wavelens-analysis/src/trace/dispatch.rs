@@ -12,6 +12,7 @@ use crate::traffic::Activity;
 use crate::{Error, notes};
 
 /// What one dispatch holds.
+#[derive(Clone)]
 pub(crate) struct Analysed {
     pub totals: Totals,
     pub kernels: Vec<(TracedKernel, Trace)>,

@@ -7,6 +7,7 @@ pub(crate) mod dispatch;
 mod engine;
 mod gathered;
 mod hidden;
+pub(crate) mod kept;
 mod latency;
 mod rounds;
 mod settings;

@@ -24,8 +24,9 @@ impl Capture {
         if sources.is_empty() {
             return Err(Error::NoCounters(self.place()).with_notes(notes.clone()));
         }
-        let loaded =
-            sources.iter().map(|it| (it.is_named(), it.load(&query.specs, self.progress.clone())));
+        let loaded = sources.iter().map(|it| {
+            (it.is_named(), it.load_once(&self.memory, &query.specs, self.progress.clone()))
+        });
         let loaded = wavelens_inputs::salvage(loaded, notes)?;
         let mut workloads = Vec::from_iter(loaded.into_iter().flatten());
         // GPUs of different kinds are different workloads, so naming a GPU may leave some out.

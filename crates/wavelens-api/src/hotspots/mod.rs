@@ -178,6 +178,10 @@ impl From<&Trace> for TraceSummary {
 impl Capture {
     /// The cost of each instruction, line, function or loop, from thread traces or PC samples.
     pub fn hotspots(&self, query: &HotspotsQuery) -> Result<Hotspots, Error> {
+        self.answer_once(query, || self.rank_costs(query))
+    }
+
+    fn rank_costs(&self, query: &HotspotsQuery) -> Result<Hotspots, Error> {
         let hidden_latency = matches!(query.by, By::Instruction | By::Neighbour);
         let options =
             Options { profiles_only: true, predict: false, hidden_latency, ..Options::default() };

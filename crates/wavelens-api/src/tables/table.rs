@@ -5,7 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use wavelens_core::{AtPath, CodeObjectId, Cycles, FileError, Nanos};
+use wavelens_core::{AtPath, CodeObjectId, Cycles, FileError, Nanos, cancel};
+
+/// How often the writing of a table asks whether it has been cancelled.
+const ROWS_PER_CHECK: i64 = 1024;
 
 /// The key of a row: its number in its table, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -202,6 +205,9 @@ impl<'a> Tables<'a> {
     pub(crate) fn add<R: Row>(&mut self, row: R) -> Result<Id, FileError> {
         let (at, rows) = self.by_name.get_mut(R::TABLE.name).expect("the format has the table");
         *rows += 1;
+        if *rows % ROWS_PER_CHECK == 0 {
+            cancel::check();
+        }
         row.with_cells(Id(*rows), |cells| self.store.append(*at, cells)).at(self.path)?;
         Ok(Id(*rows))
     }

@@ -144,6 +144,7 @@ impl CodeObject {
 
     /// The listing of `symbol`, one of this object's own, placed in the object numbered `id`.
     pub fn disassemble(&self, id: CodeObjectId, symbol: &Symbol) -> Result<Function, Error> {
+        wavelens_core::cancel::check();
         let wave_size = self.wave_size(symbol);
         let mut disassemblers = self.disassemblers.lock().unwrap_or_else(PoisonError::into_inner);
         let disassembler = match disassemblers.entry(wave_size) {

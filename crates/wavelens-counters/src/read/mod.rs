@@ -16,7 +16,7 @@ mod wide;
 
 use std::sync::Arc;
 
-use wavelens_core::{Note, Progress};
+use wavelens_core::{Memory, Note, Progress};
 use wavelens_inputs::InputFile;
 
 use self::gpus::Systems;
@@ -26,6 +26,18 @@ use crate::yaml::read_yaml;
 use crate::{Error, Layout, Source, Specs, Workload, notes, system};
 
 impl Source {
+    /// As [`Self::load`], but from `memory` if the files have been read before.
+    pub fn load_once(
+        &self,
+        memory: &Memory,
+        specs: &Specs,
+        progress: Option<Arc<dyn Progress>>,
+    ) -> Result<Vec<Workload>, Error> {
+        let key = (Vec::from_iter(self.files.iter().map(InputFile::path)), specs);
+        let bytes = |all: &Vec<Workload>| all.iter().map(Workload::bytes).sum();
+        memory.get_or_make(key, bytes, || self.load(specs, progress))
+    }
+
     /// Reads the files. There is one workload, unless the program ran on GPUs of several kinds.
     pub fn load(
         &self,

@@ -14,6 +14,7 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 pub use rusqlite::{Result as SqlResult, Row};
+use wavelens_core::cancel;
 use wavelens_core::{AtPath, FileError};
 
 pub use self::cells::{bytes, integer};
@@ -91,7 +92,7 @@ impl Database {
         let mut checks_left = MAX_STEPS_PER_BYTE * self.bytes / u64::from(STEPS_PER_CHECK);
         let is_spent = move || {
             checks_left = checks_left.saturating_sub(1);
-            checks_left == 0
+            checks_left == 0 || cancel::is_requested()
         };
         self.connection.progress_handler(STEPS_PER_CHECK.into(), Some(is_spent));
         let mut run = || {
@@ -102,7 +103,8 @@ impl Database {
             }
             Ok(())
         };
-        run().map_err(|cause| self.error(cause))
+        // Nothing may unwind through SQLite, so it is only interrupted.
+        run().inspect_err(|_| cancel::check()).map_err(|cause| self.error(cause))
     }
 
     fn error(&self, cause: rusqlite::Error) -> FileError {

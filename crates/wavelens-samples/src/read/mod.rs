@@ -7,13 +7,16 @@ mod viewer;
 
 use std::sync::Arc;
 
-use wavelens_core::{CodeObjectId, KernelSelector, Note, Progress};
+use wavelens_core::{CodeObjectId, KernelSelector, Memory, Note, Progress};
 use wavelens_inputs::salvage;
 use wavelens_inputs::stream::Reading;
 
 use self::job::Job;
 use crate::tally::Tally;
 use crate::{Error, Form, Inputs, Profile, Sink, listing, notes, profile, select};
+
+/// About what a sampled instruction takes, with its text and its counts.
+const INSTRUCTION_BYTES: usize = 1 << 10;
 
 /// What to read.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +35,17 @@ pub struct Options {
 /// the samples.
 pub fn read(inputs: &Inputs, options: &Options) -> Result<Profile, Error> {
     run(inputs, options, None)
+}
+
+/// As [`read`], but from `memory` if the files have been read in this way before.
+pub fn read_once(memory: &Memory, inputs: &Inputs, options: &Options) -> Result<Profile, Error> {
+    let files = Vec::from_iter(inputs.files.iter().map(|file| file.path()));
+    let key = (files, &inputs.notes, Options { progress: None, ..options.clone() });
+    let bytes = |profile: &Profile| {
+        let kernels = profile.processes.iter().flat_map(|it| &it.kernels).chain(&profile.kernels);
+        kernels.map(|kernel| (1 + kernel.instructions.len()) * INSTRUCTION_BYTES).sum()
+    };
+    memory.get_or_make(key, bytes, || read(inputs, options))
 }
 
 /// As [`read`], and hands each kept sample to `sink` on the way.

@@ -147,6 +147,14 @@ pub(crate) struct Replay {
 }
 
 impl Attribution {
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&self.work[..])
+            + size_of_val(&self.calls[..])
+            + self.inputs.iter().map(|it| 2 * size_of_val(&it[..])).sum::<usize>()
+            + self.names.bytes()
+    }
+
     /// `innermost` and the calls around it, from the inside out.
     pub fn chain(&self, innermost: Option<CallId>) -> impl Iterator<Item = (CallId, Call)> {
         let with_call = |id: CallId| (id, self.calls[id.0 as usize]);
