@@ -148,8 +148,8 @@ impl Destination {
 
     fn build_database(&self, file: &Path, fill: impl Fill) -> Result<(Database, Written), Error> {
         let (path, tables) = (self.path(), schema::totals());
-        let database = Database::create(file, &tables).at(&path)?;
-        let written = self.fill(&mut database.inserts(&tables).at(&path)?, &tables, fill)?;
+        let mut database = Database::create(file, &tables).at(&path)?;
+        let written = self.fill(&mut database.inserts(&tables), &tables, fill)?;
         database.finish().at(&path)?;
         Ok((database, written))
     }

@@ -20,6 +20,7 @@
 //! # Ok::<(), wavelens_sqtt::Error>(())
 //! ```
 
+mod batch;
 mod capture;
 mod convert;
 mod decode;
@@ -29,6 +30,7 @@ mod error;
 mod health;
 pub mod markers;
 mod notes;
+mod pipeline;
 mod program;
 mod progress;
 mod records;
@@ -53,9 +55,9 @@ pub use program::Program;
 pub use progress::Progress;
 pub use records::{
     Category, CounterSample, Event, EventKind, Execution, InstructionId, Launch, Occupancy,
-    OtherSimd, Queue, Realtime, Record, ShaderData, Slot, Span, State, Wave,
+    OtherSimd, Piece, Queue, Realtime, Record, ShaderData, Slot, Span, State, Wave,
 };
-pub use sink::{Collected, Sink, Watermark};
+pub use sink::{Collected, Sink, Unfinished, Watermark};
 pub use totals::{EngineTotals, FunctionTotals, InstructionTotals, KernelTotals, Tally, Totals};
 pub use viewer::source_snapshots;
 pub use waves::LoadMap;

@@ -41,7 +41,7 @@ pub(crate) fn mark_waits<'a>(wave: &mut Wave, waits: impl Iterator<Item = &'a Ex
     if waits.peek().is_none() {
         return;
     }
-    let mut begin = wave.begin;
+    let mut begin = wave.timeline_begin();
     for Span { state, cycles } in std::mem::take(&mut wave.timeline) {
         let end = begin + Cycles(cycles.into());
         while let Some(wait) = waits.next_if(|wait| wait.time < end) {

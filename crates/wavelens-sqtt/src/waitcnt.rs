@@ -7,50 +7,82 @@ use std::collections::VecDeque;
 use wavelens_core::Generation;
 use wavelens_isa::{Counter, Effect};
 
-use crate::{Program, Wave};
+use crate::{Execution, Program, Unfinished, Wave};
 
 const COUNTERS: usize = Counter::ALL.len();
+
+/// A queue forgets its oldest operation beyond this. Hardware counts to 63, so that one is done.
+const LONGEST_QUEUE: usize = 1 << 14;
+
+/// A memory operation, and its number among the instructions of the whole wave.
+pub type Operation = (u64, Execution);
 
 /// One wait saw these operations of one counter to their end.
 #[derive(Clone, Copy, Debug)]
 pub struct Release<'a> {
-    /// The wait, as an index into the wave's instructions.
+    /// The wait, as an index into the instructions of the piece.
     pub wait: usize,
     /// The counter.
     pub counter: Counter,
-    /// The operations, as indices too: flat accesses first, then the others, oldest first.
-    pub operations: &'a [usize],
+    /// The operations: flat accesses first, then the others, oldest first.
+    pub operations: &'a [Operation],
     /// Whether they finish in the order of their issue, so that the newest one ended the wait.
     pub is_ordered: bool,
 }
 
 #[derive(Default)]
+struct Queue(VecDeque<Operation>);
+
+impl Queue {
+    #[inline]
+    fn push(&mut self, operation: Operation) {
+        if self.0.len() == LONGEST_QUEUE {
+            self.0.pop_front();
+        }
+        self.0.push_back(operation);
+    }
+
+    /// Moves all but the `newest` into `released`.
+    #[inline]
+    fn release(&mut self, newest: usize, released: &mut Vec<Operation>) {
+        while self.0.len() > newest {
+            released.extend(self.0.pop_front());
+        }
+    }
+}
+
+#[derive(Default)]
 struct Outstanding {
-    queues: [VecDeque<usize>; COUNTERS],
+    queues: [Queue; COUNTERS],
     is_unordered: [bool; COUNTERS],
-    flat_loads: Vec<usize>,
-    flat_stores: Vec<usize>,
+    flat_loads: Queue,
+    flat_stores: Queue,
 }
 
 impl Outstanding {
     /// Moves what a wait for `limit` lets finish into `released`. Returns whether it was ordered.
-    fn release(&mut self, counter: Counter, limit: u32, released: &mut Vec<usize>) -> bool {
+    fn release(&mut self, counter: Counter, limit: u32, released: &mut Vec<Operation>) -> bool {
         let is_unordered = &mut self.is_unordered[counter as usize];
         // Out of order, only a count of 0 says that any particular operation has finished.
         if *is_unordered && limit > 0 {
             return false;
         }
         match counter {
-            Counter::Load | Counter::Lds => released.append(&mut self.flat_loads),
-            Counter::Store => released.append(&mut self.flat_stores),
+            Counter::Load | Counter::Lds => self.flat_loads.release(0, released),
+            Counter::Store => self.flat_stores.release(0, released),
             _ => {}
         }
-        let queue = &mut self.queues[counter as usize];
-        released.extend(queue.drain(..queue.len().saturating_sub(limit as usize)));
+        self.queues[counter as usize].release(limit as usize, released);
         if counter == Counter::Lds && !released.is_empty() {
-            released.append(&mut self.flat_stores);
+            self.flat_stores.release(0, released);
         }
         !std::mem::take(is_unordered)
+    }
+
+    fn cleared(mut self) -> Self {
+        let flat = [&mut self.flat_loads, &mut self.flat_stores];
+        self.queues.iter_mut().chain(flat).for_each(|queue| queue.0.clear());
+        Self { is_unordered: [false; COUNTERS], ..self }
     }
 }
 
@@ -58,7 +90,10 @@ impl Outstanding {
 #[derive(Default)]
 pub struct Tracker {
     effects: Vec<Effect>,
-    released: Vec<usize>,
+    released: Vec<Operation>,
+    unfinished: Unfinished<Outstanding>,
+    /// Empty queues that keep their room for the next wave.
+    spare: Option<Outstanding>,
 }
 
 impl Tracker {
@@ -66,7 +101,7 @@ impl Tracker {
     pub fn walk(
         &mut self,
         wave: &Wave,
-        program: &Program<'_>,
+        program: &Program,
         mut on_release: impl FnMut(Release<'_>),
     ) {
         let added = program.instructions_from(self.effects.len());
@@ -76,14 +111,18 @@ impl Tracker {
         if program.generation() == Generation::Gfx9 {
             order.reverse();
         }
-        let mut outstanding = Outstanding::default();
+        let outstanding = self.unfinished.resume(wave).or_else(|| self.spare.take());
+        let mut outstanding = outstanding.unwrap_or_default();
         for (index, record) in wave.instructions.iter().enumerate() {
+            let operation = || (wave.piece.earlier + index as u64, *record);
             match *self.effects.get(record.id.index()).unwrap_or(&Effect::None) {
                 Effect::None => {}
-                Effect::InOrder(counter) => outstanding.queues[counter as usize].push_back(index),
-                Effect::Twice(counter) => outstanding.queues[counter as usize].extend([index; 2]),
+                Effect::InOrder(counter) => outstanding.queues[counter as usize].push(operation()),
+                Effect::Twice(counter) => {
+                    (0..2).for_each(|_| outstanding.queues[counter as usize].push(operation()))
+                }
                 Effect::AnyOrder(counter) => {
-                    outstanding.queues[counter as usize].push_back(index);
+                    outstanding.queues[counter as usize].push(operation());
                     outstanding.is_unordered[counter as usize] = true;
                 }
                 Effect::Flat(counter) => {
@@ -93,7 +132,7 @@ impl Tracker {
                     } else {
                         &mut outstanding.flat_loads
                     }
-                    .push(index);
+                    .push(operation());
                     outstanding.is_unordered[counter as usize] = true;
                     outstanding.is_unordered[Counter::Lds as usize] = true;
                 }
@@ -115,5 +154,6 @@ impl Tracker {
                 }
             }
         }
+        self.spare = self.unfinished.suspend(wave, outstanding).map(Outstanding::cleared);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use wavelens_code::Function;
-use wavelens_sqtt::{Execution, Wave};
+use wavelens_sqtt::{Execution, InstructionId, Wave};
 
 /// The executions of a sample. One replay of these takes about 2 ms.
 pub(super) const SAMPLE_SIZE: usize = 48_000;
@@ -17,6 +17,7 @@ const STRETCHES: usize = 12;
 #[derive(Clone, Debug)]
 pub(super) struct Piece {
     pub simd: u8,
+    slot: u8,
     pub launch: i64,
     /// That, or the start of the window if that is later.
     pub begin: i64,
@@ -58,19 +59,42 @@ pub(crate) struct Sample {
     /// The kernel's executions on this engine, sampled or not.
     pub(super) weight: u64,
     size: usize,
+    /// While waves come in pieces: the instructions seen so far, and a window's length in cycles.
+    growth: Option<(HashSet<InstructionId>, i64)>,
 }
 
 impl Sample {
     /// An empty sample whose windows suit `concurrent` waves like `first`.
     pub(super) fn planned(first: &Wave, concurrent: usize) -> Self {
-        let spans = spans(&first.instructions, SAMPLE_SIZE / concurrent.max(1));
+        let (executions, allowed) = (&first.instructions, SAMPLE_SIZE / concurrent.max(1));
+        let mut spans = spans(executions, allowed);
+        let growth = executions.last().filter(|_| first.piece.has_more).map(|last| {
+            spans.iter_mut().for_each(|span| span.end = span.end.min(last.end().0));
+            let cycles = (last.end() - first.begin).0 / executions.len() as i64 + 1;
+            let seen = executions.iter().map(|execution| execution.id).collect();
+            (seen, cycles.saturating_mul((allowed / 4) as i64))
+        });
         let windows = spans.into_iter().map(|span| Window { span, pieces: Vec::new() });
-        Self { windows: windows.collect(), ..Self::default() }
+        Self { windows: windows.collect(), growth, ..Self::default() }
+    }
+
+    /// A long wave's first piece shows only some of its code. Each part that a later piece is the
+    /// first to reach gets a window too.
+    fn grow(&mut self, wave: &Wave) {
+        let Some((seen, cycles)) = &mut self.growth else { return };
+        for execution in wave.instructions.iter().filter(|it| seen.insert(it.id)) {
+            let (time, covered) = (execution.end().0, self.windows.last().map(|it| it.span.end));
+            if covered <= Some(time) && self.windows.len() < 2 * STRETCHES {
+                let span = time..time.saturating_add(*cycles);
+                self.windows.push(Window { span, pieces: Vec::new() });
+            }
+        }
     }
 
     pub(super) fn add(&mut self, wave: &Wave) {
         let all = &wave.instructions;
         self.weight += all.len() as u64;
+        self.grow(wave);
         for window in &mut self.windows {
             let before = |time: i64| all.partition_point(|execution| execution.end().0 < time);
             let (from, until) = (before(window.span.start), before(window.span.end));
@@ -79,12 +103,12 @@ impl Sample {
                 let executions = all[from..until.min(from + SAMPLE_SIZE + 1)].to_vec();
                 let begin = wave.begin.0.max(window.span.start);
                 self.size += executions.len();
-                window.pieces.push(Piece {
-                    simd: wave.slot.simd & 3,
-                    launch: wave.begin.0,
-                    begin,
-                    executions,
-                });
+                let (simd, slot, launch) = (wave.slot.simd & 3, wave.slot.index, wave.begin.0);
+                let mut earlier = window.pieces.iter_mut().filter(|_| !wave.is_first_piece());
+                match earlier.rfind(|it| (it.simd, it.slot, it.launch) == (simd, slot, launch)) {
+                    Some(earlier) => earlier.executions.extend(executions),
+                    None => window.pieces.push(Piece { simd, slot, launch, begin, executions }),
+                }
             }
         }
         if self.size > 2 * SAMPLE_SIZE {

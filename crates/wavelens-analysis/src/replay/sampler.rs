@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use wavelens_code::Function;
 use wavelens_core::{Generation, KernelSelector, Pc};
 use wavelens_sqtt::{
-    Dispatch, Error, Health, Program, Record, Sink, TracedKernel, Watermark, Wave,
+    Dispatch, Error, Health, Program, Record, Sink, TracedKernel, Unfinished, Watermark, Wave,
 };
 
 use super::sample::Sample;
@@ -98,13 +98,15 @@ pub(crate) struct Sampler<'a> {
     /// By the start of the kernel's function.
     samples: BTreeMap<Pc, Sample>,
     dropped: BTreeSet<Pc>,
+    /// The start of each one's kernel.
+    unfinished: Unfinished<Pc>,
     functions: Vec<(Range<usize>, Arc<Function>)>,
 }
 
 impl<'a> Sampler<'a> {
     pub fn new(best: &'a Samples) -> Self {
-        let (activity, samples, dropped, functions) = Default::default();
-        Self { best, activity, samples, dropped, functions }
+        let (activity, samples, dropped, unfinished, functions) = Default::default();
+        Self { best, activity, samples, dropped, unfinished, functions }
     }
 
     /// Offers its samples, and returns each kernel's activity by the start of its function.
@@ -142,9 +144,16 @@ impl<'a> Sampler<'a> {
 }
 
 impl Sink for Sampler<'_> {
-    fn wave(&mut self, wave: &Wave, program: &Program<'_>, _: Watermark) -> Result<(), Error> {
+    fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
         let Some(first) = wave.instructions.first() else { return Ok(()) };
         self.activity.add_wave(wave);
+        if !wave.is_first_piece() {
+            if let Some(start) = self.unfinished.resume(wave) {
+                self.samples.get_mut(&start).into_iter().for_each(|sample| sample.add(wave));
+                self.unfinished.suspend(wave, start);
+            }
+            return Ok(());
+        }
         let entry = program.instruction(first.id).map(|(function, _)| function);
         let Some(entry) = entry.filter(|entry| !self.dropped.contains(&entry.start)) else {
             return Ok(());
@@ -163,9 +172,11 @@ impl Sink for Sampler<'_> {
             Sample::planned(wave, self.activity.most_live(wave.slot.cu) as usize / traced_share)
         });
         sample.add(wave);
+        self.unfinished.suspend(wave, entry.start);
         Ok(())
     }
 
+    #[inline]
     fn record(&mut self, record: Record) -> Result<(), Error> {
         self.activity.add_record(&record);
         Ok(())

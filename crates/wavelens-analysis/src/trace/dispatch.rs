@@ -4,8 +4,11 @@ use rayon::prelude::*;
 use wavelens_core::Note;
 use wavelens_sqtt::{Dispatch, KernelTotals, Progress, Tally, Totals, TracedKernel};
 
-use super::engine::Analyser;
+use super::engine::gather;
+use super::exposure::Exposure;
+use super::flow::Flow;
 use super::gathered::Gathered;
+use super::latency::Levels;
 use super::{Settings, Trace};
 use crate::replay::{Sampler, Samples};
 use crate::traffic::Activity;
@@ -32,12 +35,14 @@ pub(crate) fn analyse(
         &settings.counter_names
     };
     let engines = dispatch.engines.par_iter().map(|engine| {
-        let analyser = Analyser::new(&dispatch.library, settings, names);
-        let mut sinks = (Tally::default(), (analyser, Sampler::new(samples)));
+        let flow = Flow::new(&dispatch.library, Levels::new(names, settings.counter_period.0));
+        let exposure = Exposure::new(&dispatch.library, settings.hidden_latency);
+        let mut sinks = ((Tally::default(), Sampler::new(samples)), (flow, exposure));
         let health = dispatch.replay(engine, &mut sinks, progress)?;
-        let (tally, (analyser, sampler)) = sinks;
+        let ((tally, sampler), (flow, exposure)) = sinks;
         let activities = sampler.finish(dispatch, &health, engine.number);
-        Ok(((tally, health), (analyser.finish(), activities)))
+        let gathered = gather(&tally, flow, exposure);
+        Ok(((tally, health), (gathered, activities)))
     });
     let engines: Vec<Result<_, Error>> = engines.collect();
     let (tallies, (analysed, activities)): (Vec<_>, (Vec<_>, Vec<_>)) =

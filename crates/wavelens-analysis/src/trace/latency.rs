@@ -11,6 +11,9 @@ const LEVEL_COUNTERS: [(&str, &[Category]); 3] = [
     ("SQ_INST_LEVEL_SMEM", &[Category::Smem]),
 ];
 
+/// Measuring waits for at least this many samples.
+const SMALLEST_FOLD: usize = 1 << 14;
+
 /// The sums that a mean and a deviation follow from.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Moments {
@@ -48,25 +51,29 @@ struct Level {
     /// Which of a sample's four values it is.
     position: usize,
     categories: &'static [Category],
-    /// Each request's time and instruction.
+    /// The time and instruction of each request that has not been seen to finish.
     issues: Vec<(i64, u32)>,
 }
 
 /// One engine's requests and samples. It stays empty unless a level counter was sampled.
 pub(super) struct Levels {
     levels: Vec<Level>,
+    period: i64,
     samples: Vec<CounterSample>,
+    next_fold: usize,
     traced_cu: Option<u8>,
+    by_index: HashMap<u32, Moments>,
 }
 
 impl Levels {
-    pub fn new(counter_names: &[String]) -> Self {
+    pub fn new(counter_names: &[String], period: i64) -> Self {
         let levels = LEVEL_COUNTERS.into_iter().filter_map(|(name, categories)| {
             let position =
                 counter_names.iter().take(4).position(|given| given.eq_ignore_ascii_case(name))?;
             Some(Level { position, categories, issues: Vec::new() })
         });
-        Self { levels: levels.collect(), samples: Vec::new(), traced_cu: None }
+        let (levels, (samples, traced_cu, by_index)) = (levels.collect(), Default::default());
+        Self { levels, period, samples, next_fold: SMALLEST_FOLD, traced_cu, by_index }
     }
 
     pub fn add_sample(&mut self, sample: CounterSample) {
@@ -78,7 +85,8 @@ impl Levels {
         }
     }
 
-    pub fn add_wave(&mut self, wave: &Wave) {
+    /// No later request comes before `settled`.
+    pub fn add_wave(&mut self, wave: &Wave, settled: i64) {
         self.traced_cu = Some(wave.slot.cu);
         for level in &mut self.levels {
             let requests = wave
@@ -90,38 +98,52 @@ impl Levels {
                 (record.issue().0 + i64::from(wave.slot.simd), record.id.index() as u32)
             }));
         }
+        if self.samples.len() >= self.next_fold {
+            // A sample is read with the one after it.
+            self.fold(|samples| {
+                samples.partition_point(|it| it.time.0 < settled).saturating_sub(1)
+            });
+            self.next_fold = SMALLEST_FOLD.max(2 * self.samples.len());
+        }
+    }
+
+    /// Uses up as many of the earliest samples as `count` says.
+    fn fold(&mut self, count: impl FnOnce(&[CounterSample]) -> usize) {
+        self.samples.retain(|sample| Some(sample.cu) == self.traced_cu);
+        self.samples.sort_by_key(|sample| sample.time);
+        let count = count(&self.samples);
+        for Level { position, issues, .. } in &mut self.levels {
+            issues.sort_by_key(|&(time, _)| time);
+            let samples = self.samples.iter().take(count + 1);
+            let readings =
+                Vec::from_iter(samples.map(|it| (it.time.0, it.values[*position].into())));
+            let latencies = latencies(issues, &readings, count, self.period);
+            for ((_, index), cycles) in issues.drain(..latencies.len()).zip(latencies) {
+                let one = Moments { count: 1, sum: cycles, squares: cycles * cycles };
+                self.by_index.entry(index).or_default().merge(one);
+            }
+        }
+        self.samples.drain(..count);
     }
 
     /// The latencies by instruction, and how many requests were not seen to finish.
-    pub fn measure(&mut self, period: i64) -> (HashMap<u32, Moments>, u64) {
-        self.samples.retain(|sample| Some(sample.cu) == self.traced_cu);
-        self.samples.sort_by_key(|sample| sample.time);
-        let (mut by_index, mut unmeasured) = (HashMap::<u32, Moments>::default(), 0);
-        for Level { position, mut issues, .. } in self.levels.drain(..) {
-            issues.sort_by_key(|&(time, _)| time);
-            let readings: Vec<_> = self
-                .samples
-                .iter()
-                .map(|sample| (sample.time.0, sample.values[position].into()))
-                .collect();
-            let latencies = latencies(&issues, &readings, period);
-            unmeasured += (issues.len() - latencies.len()) as u64;
-            for (&(_, index), cycles) in issues.iter().zip(latencies) {
-                by_index.entry(index).or_default().merge(Moments {
-                    count: 1,
-                    sum: cycles,
-                    squares: cycles * cycles,
-                });
-            }
-        }
-        (by_index, unmeasured)
+    pub fn finish(&mut self) -> (HashMap<u32, Moments>, u64) {
+        self.fold(<[_]>::len);
+        let unmeasured = self.levels.iter().map(|level| level.issues.len() as u64).sum();
+        (std::mem::take(&mut self.by_index), unmeasured)
     }
 }
 
-/// The latency of each of the first `issues`, taking requests to finish in order.
-fn latencies(issues: &[(i64, u32)], readings: &[(i64, usize)], period: i64) -> Vec<f64> {
+/// The latency of each of the first `issues`, by the first `count` of the `readings`. Requests are
+/// taken to finish in order.
+fn latencies(
+    issues: &[(i64, u32)],
+    readings: &[(i64, usize)],
+    count: usize,
+    period: i64,
+) -> Vec<f64> {
     let mut found = Vec::new();
-    for (at, &(time, outstanding)) in readings.iter().enumerate() {
+    for (at, &(time, outstanding)) in readings[..count].iter().enumerate() {
         // Hardware sends no sample for a period in which the counters were 0.
         let is_zero_next = readings.get(at + 1).is_none_or(|next| next.0 > time + period);
         for (time, outstanding) in
@@ -145,7 +167,7 @@ mod tests {
     #[test]
     fn requests_finish_between_two_samples() {
         let readings = [(40, 2), (80, 2), (120, 1), (160, 0), (200, 1)];
-        assert_eq!(latencies(&[(10, 0), (30, 0), (190, 0)], &readings, 40), [90.0, 110.0, 30.0]);
+        assert_eq!(latencies(&[(10, 0), (30, 0), (190, 0)], &readings, 5, 40), [90.0, 110.0, 30.0]);
         let latency = Moments { count: 2, sum: 200.0, squares: 20_200.0 }.latency(40.0).unwrap();
         assert_eq!((latency.mean_cycles, (latency.error_cycles * 1e4).round()), (100.0, 382_971.0));
     }

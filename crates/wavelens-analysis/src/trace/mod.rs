@@ -1,18 +1,17 @@
 //! What a thread trace says of each kernel: above all, which cycles nothing hides.
 
-mod account;
 mod barriers;
 mod cause;
+mod code;
 pub(crate) mod dispatch;
 mod engine;
+mod exposure;
+mod flow;
 mod gathered;
-mod hidden;
 pub(crate) mod kept;
 mod latency;
 mod rounds;
 mod settings;
-mod simd;
-mod waits;
 
 use std::sync::Arc;
 
@@ -125,7 +124,8 @@ impl Trace {
             // Long instructions of two waves overlap, so their sum can exceed the time.
             valu_cycles: waves.valu_cycles.min(waves.resident - waves.exposed),
             exposed_by_cause: waves.exposed_by_cause,
-            held_by_cause: waves.held,
+            // The waves that stood still for very long each count all of that time.
+            held_by_cause: waves.held.map(|cycles| cycles.min(waves.exposed.round())),
             stalled_by_cause: waves.stalled_by_cause,
             function: gathered.entry_function().cloned(),
             gathered,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use wavelens_core::Pc;
 use wavelens_sqtt::{Health, Occupancy, Realtime, Record, Wave};
 
@@ -99,7 +100,7 @@ impl Activity {
 /// Follows the launches and retirements of one engine.
 #[derive(Default)]
 pub(crate) struct ActivitySink {
-    residencies: BTreeMap<(Pc, u8), Residency>,
+    residencies: HashMap<(Pc, u8), Residency>,
     /// For each CU, its waves now and the most at any time.
     live: Vec<(u32, u32)>,
     traced_cu: Option<u8>,

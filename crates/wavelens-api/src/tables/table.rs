@@ -170,7 +170,7 @@ macro_rules! tables {
 pub(crate) use tables;
 
 /// A format's writer.
-pub trait Store {
+pub trait Store: Send {
     /// Adds a row to the table at this position in the list that the store was made with.
     fn append(&mut self, table: usize, cells: &[Cell<'_>]) -> io::Result<()>;
 }
@@ -210,6 +210,18 @@ impl<'a> Tables<'a> {
         }
         row.with_cells(Id(*rows), |cells| self.store.append(*at, cells)).at(self.path)?;
         Ok(Id(*rows))
+    }
+
+    /// The key of a row that other rows must refer to before it can be added.
+    pub(crate) fn reserve<R: Row>(&mut self) -> Id {
+        let (_, rows) = self.by_name.get_mut(R::TABLE.name).expect("the format has the table");
+        *rows += 1;
+        Id(*rows)
+    }
+
+    pub(crate) fn add_reserved<R: Row>(&mut self, key: Id, row: R) -> Result<(), FileError> {
+        let (at, _) = self.by_name[R::TABLE.name];
+        row.with_cells(key, |cells| self.store.append(at, cells)).at(self.path)
     }
 
     pub(crate) fn add_all<R: Row>(

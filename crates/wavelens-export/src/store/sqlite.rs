@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use rusqlite::Connection;
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, Statement};
 use wavelens_api::tables::SQLITE_MAGIC;
 
 use wavelens_api::tables::FORMAT_VERSION;
@@ -37,12 +37,13 @@ impl Database {
         Ok(database)
     }
 
-    pub fn inserts(&self, tables: &[&Table]) -> io::Result<Inserts<'_>> {
-        let prepare = |table: &&Table| {
-            let places = vec!["?"; table.columns.len()].join(", ");
-            self.0.prepare(&format!("INSERT INTO {} VALUES ({places})", table.name))
+    pub fn inserts(&mut self, tables: &[&Table]) -> Inserts<'_> {
+        let insert = |table: &&Table| {
+            let places = vec!["?"; table.columns.len()].join(",");
+            format!("INSERT INTO {} VALUES ({places})", table.name)
         };
-        tables.iter().map(prepare).collect::<Result<_, _>>().map(Inserts).map_err(io::Error::other)
+        self.0.set_prepared_statement_cache_capacity(tables.len());
+        Inserts(&mut self.0, tables.iter().map(insert).collect())
     }
 
     /// Adds all that derives from the rows.
@@ -81,8 +82,9 @@ fn definition(table: &Table, all: &[&Table]) -> String {
     format!("CREATE TABLE {} ({}\n);", table.name, columns.join(","))
 }
 
-/// The statement that adds a row, for each table.
-pub(crate) struct Inserts<'a>(Vec<Statement<'a>>);
+/// The statement that adds a row, for each table. The connection keeps them prepared, since a
+/// prepared statement cannot move to another thread.
+pub(crate) struct Inserts<'a>(&'a mut Connection, Vec<String>);
 
 impl Store for Inserts<'_> {
     fn append(&mut self, table: usize, cells: &[Cell<'_>]) -> io::Result<()> {
@@ -95,9 +97,9 @@ impl Store for Inserts<'_> {
                 Cell::Shared(text) => ValueRef::Text(text.as_bytes()),
             })
         });
-        self.0[table]
-            .execute(rusqlite::params_from_iter(values))
-            .map(drop)
-            .map_err(io::Error::other)
+        let insert = self.0.prepare_cached(&self.1[table]);
+        let added =
+            insert.and_then(|mut insert| insert.execute(rusqlite::params_from_iter(values)));
+        added.map(drop).map_err(io::Error::other)
     }
 }

@@ -93,7 +93,7 @@ impl Recorder {
 }
 
 impl Sink for Recorder {
-    fn wave(&mut self, _: &Wave, _: &Program<'_>, _: Watermark) -> Result<(), Error> {
+    fn wave(&mut self, _: &Wave, _: &Program, _: Watermark) -> Result<(), Error> {
         Ok(())
     }
 

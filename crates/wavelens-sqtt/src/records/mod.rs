@@ -7,7 +7,7 @@ use wavelens_core::{Cycles, Pc};
 
 pub use self::engine::{Event, EventKind, Launch, Queue};
 pub(crate) use self::wave::narrow;
-pub use self::wave::{Category, Execution, InstructionId, Slot, Span, State, Wave};
+pub use self::wave::{Category, Execution, InstructionId, Piece, Slot, Span, State, Wave};
 
 /// No time in a decoded record is further from 0, so sums of a few times cannot overflow.
 pub(crate) const LATEST_TIME: i64 = 1 << 53;

@@ -172,19 +172,82 @@ pub struct Slot {
     pub index: u8,
 }
 
-/// The life of one wave on the traced compute unit.
+/// Where a piece of a wave stands in the whole. The default is a wave in one piece.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Piece {
+    /// The instructions in the wave's earlier pieces.
+    pub earlier: u64,
+    /// The cycles from the wave's launch to the latest end of those.
+    pub earlier_cycles: Cycles,
+    /// The cycles that the timelines of those pieces cover.
+    pub timeline_cycles: Cycles,
+    /// Whether another piece follows. If so, this one has at least one instruction.
+    pub has_more: bool,
+}
+
+/// The life of one wave on the traced compute unit, or a piece of a long life.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Wave {
     /// Where it ran.
     pub slot: Slot,
     /// When it was launched.
     pub begin: Cycles,
-    /// When it retired, or just after its last record if the trace did not see that.
+    /// When it retired, or just after its last record if the trace did not see that. Only the
+    /// last piece knows.
     pub end: Cycles,
     /// What it executed, in order.
     pub instructions: Vec<Execution>,
     /// On gfx10 and gfx11, the indices of the instructions that are barriers, in order.
     pub barriers: Vec<usize>,
-    /// Its states from `begin` on. Empty unless the [`Sink`](crate::Sink) wants timelines.
+    /// Its states from [`Self::timeline_begin`] on. Empty unless the [`Sink`](crate::Sink) wants timelines.
     pub timeline: Vec<Span>,
+    /// Which piece this is.
+    pub piece: Piece,
+}
+
+impl Wave {
+    /// Whether this is all of the wave or its first piece.
+    pub fn is_first_piece(&self) -> bool {
+        self.piece.earlier == 0
+    }
+
+    /// When the wave had done all that came before this piece.
+    pub fn done_before(&self) -> Cycles {
+        self.begin + self.piece.earlier_cycles
+    }
+
+    /// When the first span of the timeline begins.
+    pub fn timeline_begin(&self) -> Cycles {
+        self.begin + self.piece.timeline_cycles
+    }
+
+    /// The latest end of its instructions so far.
+    pub(crate) fn done(&self) -> Cycles {
+        self.instructions.iter().map(Execution::end).fold(self.done_before(), Cycles::max)
+    }
+
+    /// Keeps so many `instructions` and `spans`, and returns the rest as the next piece.
+    pub fn split_off(&mut self, instructions: usize, spans: usize) -> Self {
+        let mut barriers =
+            self.barriers.split_off(self.barriers.partition_point(|&at| at < instructions));
+        barriers.iter_mut().for_each(|at| *at -= instructions);
+        let (timeline, rest) =
+            (self.timeline.split_off(spans), self.instructions.split_off(instructions));
+        let spanned = self.timeline.iter().map(|span| i64::from(span.cycles)).sum();
+        let piece = Piece {
+            earlier: self.piece.earlier + instructions as u64,
+            earlier_cycles: self.done() - self.begin,
+            timeline_cycles: self.piece.timeline_cycles + Cycles(spanned),
+            has_more: std::mem::replace(&mut self.piece.has_more, true),
+        };
+        Self { instructions: rest, barriers, timeline, piece, ..*self }
+    }
+
+    /// Makes one piece of this and the `next`.
+    pub fn append(&mut self, next: &Self) {
+        self.barriers.extend(next.barriers.iter().map(|at| self.instructions.len() + at));
+        self.instructions.extend(&next.instructions);
+        self.timeline.extend(&next.timeline);
+        (self.end, self.piece.has_more) = (next.end, next.piece.has_more);
+    }
 }

@@ -2,12 +2,11 @@
 
 use wavelens_core::Cycles;
 
-use crate::program::Step;
-use crate::token_class::bit;
+use super::linker::Step;
 use crate::{Category, Execution, InstructionId};
 
 /// How many records are compared with the code to tell whether a wait sent a token.
-const LOOKAHEAD: usize = 64;
+pub(super) const LOOKAHEAD: usize = 64;
 
 /// Whether `records` fit the code from `next` on better with no token for the wait than with one.
 pub(super) fn was_silent(records: &[Execution], steps: &[Step], next: InstructionId) -> bool {
@@ -18,9 +17,8 @@ pub(super) fn was_silent(records: &[Execution], steps: &[Step], next: Instructio
 /// How many of `records` match the code from `id` on, up to the next barrier wait.
 fn fit(records: &[Execution], steps: &[Step], mut id: InstructionId) -> usize {
     let matches = |record: &&Execution| {
-        let Some(step) = steps.get(id.index()) else { return false };
-        id = step.successors[usize::from(record.category == Category::BranchTaken)];
-        step.plain_matches & bit(record.category) != 0
+        let next = steps.get(id.index()).and_then(|step| step.next(record.category));
+        next.map(|next| id = next).is_some()
     };
     records.iter().take(LOOKAHEAD).take_while(matches).count()
 }

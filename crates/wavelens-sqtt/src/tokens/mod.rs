@@ -3,14 +3,20 @@
 
 pub(crate) mod gfx9;
 pub(crate) mod rdna;
+mod token;
+mod walker;
 mod window;
 
 use wavelens_core::Generation;
 
+pub(crate) use self::token::{Token, Tokens};
 pub(crate) use self::window::Window;
 
-/// The tokens that are handed on at once: few enough to stay in the first-level cache.
-const BATCH: usize = 512;
+/// Cuts one generation's bytes into timed tokens, and leaves out those that hold only time.
+pub(crate) trait Scanner: Send {
+    /// Adds every token of `window` that can be timed yet. Returns the bytes used up.
+    fn scan(&mut self, window: &Window<'_>, tokens: &mut Tokens) -> usize;
+}
 
 /// A run of bits in a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

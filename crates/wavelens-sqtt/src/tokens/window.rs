@@ -5,13 +5,16 @@ use std::io::{self, Read};
 use crate::Progress;
 
 /// A power of two, so that masking a position spares the hot loops a bounds check.
-const POSITIONS: usize = 128 << 10;
+const POSITIONS: usize = 64 << 10;
+
+/// Few enough that their tokens and records stay in the second-level cache.
+const VIEW_BYTES: usize = 32 << 10;
 
 /// Zeros after the data, which let a token be loaded as whole words wherever it begins.
 const PADDING: usize = 64;
 
 pub(crate) struct Window<'a> {
-    reader: &'a mut dyn Read,
+    reader: &'a mut (dyn Read + Send),
     on_progress: Progress<'a>,
     buffer: Box<[u8; POSITIONS + 8]>,
     len: usize,
@@ -22,7 +25,7 @@ pub(crate) struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(reader: &'a mut dyn Read, on_progress: Progress<'a>) -> io::Result<Self> {
+    pub fn new(reader: &'a mut (dyn Read + Send), on_progress: Progress<'a>) -> io::Result<Self> {
         let buffer = vec![0; POSITIONS + 8].try_into().expect("the length is that of the array");
         let mut window = Self {
             reader,
@@ -41,8 +44,8 @@ impl<'a> Window<'a> {
     pub fn slide(&mut self, consumed: usize) -> io::Result<()> {
         self.buffer.copy_within(consumed..self.len, 0);
         (self.len, self.offset) = (self.len - consumed, self.offset + consumed as u64);
-        while self.len < POSITIONS - PADDING && !self.is_last {
-            let read = match self.reader.read(&mut self.buffer[self.len..POSITIONS - PADDING]) {
+        while self.len < VIEW_BYTES && !self.is_last {
+            let read = match self.reader.read(&mut self.buffer[self.len..VIEW_BYTES]) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 read => read?,
             };
@@ -77,7 +80,7 @@ impl<'a> Window<'a> {
     }
 
     /// Loads the eight bytes from a position on, least significant first.
-    #[inline]
+    #[inline(always)]
     pub fn words(&self) -> impl Fn(usize) -> u64 + Copy {
         let buffer = &*self.buffer;
         move |at| buffer[at % POSITIONS..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))

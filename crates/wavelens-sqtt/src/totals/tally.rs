@@ -38,22 +38,44 @@ pub struct Tally {
     unplaced: u64,
     context_switches: u64,
     earlier_launches: Vec<Slot>,
-    by_entry: BTreeMap<Pc, Activity>,
+    by_entry: Vec<(Pc, Activity)>,
+    /// Positions in `by_entry`: that of each entry point, and the one that was last used.
+    entries: BTreeMap<Pc, usize>,
+    latest_entry: usize,
     /// The latest time of a wave or an occupancy record.
     latest: Cycles,
 }
 
+impl Tally {
+    /// The sums of each instruction, by [`InstructionId::index`](crate::InstructionId::index).
+    pub fn by_instruction(&self) -> &[InstructionTotals] {
+        &self.by_instruction
+    }
+
+    /// A trace names few entry points, and mostly the same one again and again.
+    #[inline]
+    fn activity(&mut self, entry: Pc) -> &mut Activity {
+        if self.by_entry.get(self.latest_entry).is_none_or(|(latest, _)| *latest != entry) {
+            self.latest_entry = *self.entries.entry(entry).or_insert_with(|| {
+                self.by_entry.push((entry, Activity::default()));
+                self.by_entry.len() - 1
+            });
+        }
+        &mut self.by_entry[self.latest_entry].1
+    }
+}
+
 impl Sink for Tally {
-    fn wave(&mut self, wave: &Wave, program: &Program<'_>, _: Watermark) -> Result<(), Error> {
+    fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
         if self.by_instruction.len() < program.instruction_count() {
             self.by_instruction.resize(program.instruction_count(), InstructionTotals::default());
             let new = program.functions().skip(self.functions.len());
             self.functions.extend(new.map(|(ids, function)| (ids, Arc::clone(function))));
         }
-        self.waves += u64::from(!wave.instructions.is_empty());
+        self.waves += u64::from(wave.is_first_piece() && !wave.instructions.is_empty());
         self.instructions += wave.instructions.len() as u64;
         self.latest = self.latest.max(wave.end);
-        let mut done = wave.begin;
+        let mut done = wave.done_before();
         for record in &wave.instructions {
             if let Some(totals) = self.by_instruction.get_mut(record.id.index()) {
                 totals.hits += 1;
@@ -70,18 +92,17 @@ impl Sink for Tally {
         Ok(())
     }
 
+    #[inline]
     fn record(&mut self, record: Record) -> Result<(), Error> {
         match record {
             Record::Occupancy(change) => {
                 self.latest = self.latest.max(change.time);
-                let activity = self.by_entry.entry(change.entry).or_default();
+                let activity = self.activity(change.entry);
                 activity.launched_waves += u64::from(change.is_launch);
                 activity.retired_waves += u64::from(!change.is_launch);
                 activity.include((change.time, change.time));
             }
-            Record::Launch(launch) => {
-                _ = self.by_entry.entry(launch.entry).or_default().launch.get_or_insert(launch)
-            }
+            Record::Launch(launch) => _ = self.activity(launch.entry).launch.get_or_insert(launch),
             Record::EarlierLaunch(slot) => self.earlier_launches.push(slot),
             _ => {}
         }
@@ -100,7 +121,7 @@ impl Totals {
             unplaced: tally.unplaced,
             context_switches: tally.context_switches,
             earlier_launches: tally.earlier_launches,
-            entries: tally.by_entry.into_keys().collect(),
+            entries: tally.entries.into_keys().collect(),
         });
         Self { engines: engines.collect(), kernels, functions }
     }
@@ -129,7 +150,7 @@ fn join_kernels(dispatch: &Dispatch, engines: &[(Tally, Health)]) -> Vec<KernelT
     let mut kernels: BTreeMap<TracedKernel, KernelTotals> = BTreeMap::new();
     for (tally, health) in engines {
         let mut on_engine: HashMap<TracedKernel, Activity> = HashMap::new();
-        for (&entry, part) in &tally.by_entry {
+        for &(entry, part) in tally.entries.values().map(|&at| &tally.by_entry[at]) {
             let whole = on_engine.entry(dispatch.kernel_at(entry, health)).or_default();
             whole.launched_waves += part.launched_waves;
             whole.retired_waves += part.retired_waves;

@@ -13,7 +13,7 @@ const STEP: Cycles = Cycles(4);
 const FP64_CYCLES: (i64, i64) = (16, 32);
 
 /// `retires_at` tells whether the folder's occupancy has the wave's retirement at a time.
-pub(super) fn unify(wave: &mut Wave, program: &Program<'_>, retires_at: impl Fn(Cycles) -> bool) {
+pub(super) fn unify(wave: &mut Wave, program: &Program, retires_at: impl Fn(Cycles) -> bool) {
     let is = |record: &Execution, test: fn(&Instruction) -> bool| {
         program.instruction(record.id).map(|(_, listed)| test(&listed.instruction))
     };

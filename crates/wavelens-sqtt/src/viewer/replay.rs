@@ -10,9 +10,10 @@ use wavelens_inputs::InputFile;
 use super::folder::EngineParts;
 use super::json::{Row, Time, read_json, rows};
 use super::{Folder, releases};
+use crate::stitch::Linker;
 use crate::{
     Category, CounterSample, EngineFile, Error, EventKind, Execution, Health, InstructionId,
-    Occupancy, OtherSimd, Program, Progress, Realtime, Record, ShaderData, Sink, Slot, Span, State,
+    Occupancy, OtherSimd, Progress, Realtime, Record, ShaderData, Sink, Slot, Span, State,
     Watermark, Wave,
 };
 
@@ -104,13 +105,13 @@ impl Folder {
         // These come first because a raw trace has them ahead of the waves that they overlap.
         let health = self.replay_records(engine, sink, progress)?;
         let parts = &self.engines[&engine.number];
-        let mut program = Program::new(library, engine.generation);
+        let mut linker = Linker::new(library, engine.generation);
         let mut ids = HashMap::new();
         for (stored, watermark) in parts.waves.iter().zip(watermarks(parts)) {
-            let mut wave = self.read_wave(&stored.file, &mut program, &mut ids)?;
+            let mut wave = self.read_wave(&stored.file, &mut linker, &mut ids)?;
             let slot = wave.slot;
-            releases::unify(&mut wave, &program, |time| parts.retires_at(slot, time));
-            sink.wave(&wave, &program, watermark)?;
+            releases::unify(&mut wave, &linker.program, |time| parts.retires_at(slot, time));
+            sink.wave(&wave, &linker.program, watermark)?;
             progress(stored.file.bytes());
         }
         Ok(health)
@@ -119,7 +120,7 @@ impl Folder {
     fn read_wave(
         &self,
         file: &InputFile,
-        program: &mut Program<'_>,
+        linker: &mut Linker<'_>,
         ids: &mut HashMap<u32, InstructionId>,
     ) -> Result<Wave, Error> {
         let stored = read_json::<WaveFile>(file)?.wave;
@@ -127,7 +128,7 @@ impl Folder {
         for Row((Time(time), number, stall_cycles, duration_cycles, row)) in stored.instructions {
             let id = match (ids.get(&row), self.listing().numbered(row)) {
                 (Some(&id), _) => id,
-                (None, Some(pc)) => *ids.entry(row).or_insert(program.id_at(pc)),
+                (None, Some(pc)) => *ids.entry(row).or_insert(linker.id_at(pc)),
                 (None, None) => InstructionId::UNKNOWN,
             };
             instructions.push(Execution {
@@ -147,8 +148,8 @@ impl Folder {
             begin: stored.begin.0,
             end: stored.end.0,
             instructions,
-            barriers: Vec::new(),
             timeline: stored.timeline.into_iter().map(span).collect(),
+            ..Wave::default()
         })
     }
 

@@ -4,10 +4,12 @@
 mod engine;
 pub(crate) mod gfx9;
 mod loads;
+mod machine;
 pub(crate) mod rdna;
 mod recording;
 pub(crate) mod registers;
 
 pub(crate) use self::engine::Engine;
 pub use self::loads::LoadMap;
+pub(crate) use self::machine::Machine;
 pub(crate) use self::recording::Recording;

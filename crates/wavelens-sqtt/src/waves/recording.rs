@@ -3,74 +3,86 @@
 use wavelens_core::{Cycles, Pc};
 
 use crate::records::narrow;
+use crate::stitch::{self, Anchor, Clues};
 use crate::{Execution, Slot, Span, State, Wave};
 
-/// The trace names the place of the wave's record `index`, or is about to.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Anchor {
-    pub index: usize,
-    pub pc: Pc,
-}
+/// The latest records of a wave, which the next token may still change.
+const OPEN_RECORDS: usize = 2;
 
-/// The records of a live wave, and what stitching will need. Its buffers serve wave after wave.
+/// A token that is this many records overdue is no longer waited for.
+const LONGEST_DELAY: usize = 256;
+
+/// The records of a live wave, and what stitching will need.
 #[derive(Default)]
 pub(crate) struct Recording {
     pub wave: Wave,
-    pub barrier_wait_may_be_silent: bool,
-    pub(super) anchors: Vec<Anchor>,
-    /// The anchors from here on still wait for their address.
-    answered: usize,
-    /// Messages that were folded into the immediate at this index, in order.
-    hidden_messages: Vec<(usize, Execution)>,
-    keeps_timeline: bool,
+    pub clues: Clues,
+    /// So many of the last anchors still wait for their address.
+    unanswered: usize,
+    pub(super) keeps_timeline: bool,
     pub(super) state: State,
     /// The timeline is complete up to here.
     pub(super) since: i64,
+    /// Its part in the watermark: the sinks have all that it did before this time.
+    pub(super) delivered_until: Cycles,
 }
 
 impl Recording {
     pub(super) fn begin(&mut self, slot: Slot, time: i64, entry: Pc, keeps_timeline: bool) {
-        let wave = &mut self.wave;
-        (wave.slot, wave.begin, wave.end) = (slot, Cycles(time), Cycles(0));
+        let (begin, wave) = (Cycles(time), &mut self.wave);
+        (wave.slot, wave.begin, wave.end, wave.piece) =
+            (slot, begin, Cycles(0), Default::default());
         wave.instructions.clear();
         wave.timeline.clear();
         wave.barriers.clear();
-        self.hidden_messages.clear();
-        self.anchors.clear();
-        self.anchors.push(Anchor { index: 0, pc: entry });
-        self.answered = 1;
+        self.clues = Clues { anchors: vec![Anchor { index: 0, pc: entry }], ..Clues::default() };
+        (self.unanswered, self.delivered_until) = (0, begin);
         (self.keeps_timeline, self.state, self.since) = (keeps_timeline, State::Idle, time);
     }
 
     /// A new-PC token will say where the record at `index` is.
     pub(super) fn await_pc(&mut self, index: usize) {
-        self.anchors.push(Anchor { index, pc: Pc::default() });
+        self.clues.anchors.push(Anchor { index, pc: Pc::default() });
+        self.unanswered += 1;
     }
 
     pub(super) fn new_pc(&mut self, pc: Pc) {
-        if self.answered == self.anchors.len() {
+        if self.unanswered == 0 {
             self.await_pc(self.wave.instructions.len());
         }
-        self.anchors[self.answered].pc = pc;
-        self.answered += 1;
+        let oldest = self.clues.anchors.len() - self.unanswered;
+        self.clues.anchors[oldest].pc = pc;
+        self.unanswered -= 1;
     }
 
     pub(super) fn hide_message(&mut self, message: Execution) {
-        self.hidden_messages.push((self.wave.instructions.len(), message));
+        self.clues.hidden_messages.push((self.wave.instructions.len(), message));
     }
 
-    pub fn take_hidden_message(&mut self, index: usize) -> Option<Execution> {
-        let at = self.hidden_messages.binary_search_by_key(&index, |(index, _)| *index).ok()?;
-        let message = self.hidden_messages[at].1;
-        // Once taken, the immediate begins after it.
-        (self.wave.instructions[index].time == message.issue()).then_some(message)
+    /// How many of its records no token will change, given that `first_open` still awaits one.
+    pub(super) fn settled_records(&self, first_open: usize) -> usize {
+        let (anchors, count) = (&self.clues.anchors, self.wave.instructions.len());
+        let unplaced = anchors[anchors.len() - self.unanswered..].iter().map(|anchor| anchor.index);
+        let open = unplaced.fold(first_open, usize::min).saturating_sub(OPEN_RECORDS);
+        open.max(count.saturating_sub(LONGEST_DELAY))
+    }
+
+    /// Takes out its first so many `records`, and all of its timeline.
+    pub(super) fn take_piece(&mut self, records: usize) -> (Wave, Clues) {
+        if let Some(delivered) = records.checked_sub(stitch::KEPT_BACK + 1) {
+            self.delivered_until = self.delivered_until.max(self.wave.instructions[delivered].time);
+        }
+        let wave = self.wave.split_off(records, self.wave.timeline.len());
+        let clues = self.clues.split_off(records);
+        self.unanswered = self.unanswered.min(clues.anchors.len());
+        (std::mem::replace(&mut self.wave, wave), std::mem::replace(&mut self.clues, clues))
     }
 
     /// Removes the record at `index`, which is one of the last few.
     pub(super) fn remove(&mut self, index: usize) {
         self.wave.instructions.remove(index);
-        let anchors = self.anchors.iter_mut().rev().map(|anchor| &mut anchor.index);
-        let messages = self.hidden_messages.iter_mut().rev().map(|(index, _)| index);
+        let anchors = self.clues.anchors.iter_mut().rev().map(|anchor| &mut anchor.index);
+        let messages = self.clues.hidden_messages.iter_mut().rev().map(|(index, _)| index);
         let is_later = |later: &&mut usize| **later > index;
         anchors
             .take_while(is_later)
@@ -87,7 +99,7 @@ impl Recording {
         (self.state, self.since) = (state, self.since.max(time));
     }
 
-    #[inline(never)]
+    #[inline]
     fn extend_timeline(&mut self, cycles: i64) {
         match self.wave.timeline.last_mut() {
             _ if cycles <= 0 => {}

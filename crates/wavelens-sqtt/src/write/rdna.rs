@@ -5,8 +5,8 @@ use wavelens_core::Generation;
 use super::{Encoder, TraceEvent};
 use crate::tokens::field;
 use crate::tokens::rdna::{
-    Action, Kind, Layout, Operations, PC_SLOT, SLOT_MASK, Shape, SlotFields, Stamp, VALU_SLOT,
-    VERSIONS, header, queued, register,
+    Action, Kind, Layout, Operations, PC_SLOT, SLOT_MASK, Shape, SlotFields, Stamp, VERSIONS,
+    header, instruction, queued, register,
 };
 use crate::waves::rdna::{CONTEXT_RESTORE, CONTEXT_SAVE};
 use crate::waves::registers::message;
@@ -119,7 +119,7 @@ impl Encoder for Rdna {
                 self.push(time + lag, Kind::Ready, SLOT_MASK.put(1_u32 << slot.index));
             }
             TraceEvent::Issue(slot, Category::Valu, 1) if self.shape(Kind::Valu).is_some() => {
-                self.push(time, Kind::Valu, VALU_SLOT.put(slot.index));
+                self.push(time, Kind::Valu, instruction::SLOT.put(slot.index));
             }
             TraceEvent::Issue(slot, category, cycles) => {
                 self.operation(time, slot, Action::Issue(category), cycles)
@@ -133,7 +133,7 @@ impl Encoder for Rdna {
             }
             TraceEvent::BarrierArrival(slot) => self.operation(time, slot, Action::Barrier, 1),
             TraceEvent::SwitchOut(slot) => {
-                self.push(time, Kind::Misc, layout.misc_save_context.put(true));
+                self.push(time, Kind::Misc, layout.misc_flags.put(true));
                 self.start(time, slot, CONTEXT_SAVE[0]);
             }
             TraceEvent::SwitchIn(slot, address) => {

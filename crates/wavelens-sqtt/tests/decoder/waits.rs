@@ -11,10 +11,11 @@ use crate::support::*;
 fn releases(generation: Generation, assembly: &str) -> Vec<String> {
     struct FirstWave(Option<Vec<String>>);
     impl Sink for FirstWave {
-        fn wave(&mut self, wave: &Wave, program: &Program<'_>, _: Watermark) -> Result<(), Error> {
+        fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
             let mut found = Vec::new();
             Tracker::default().walk(wave, program, |release| {
-                let operations: Vec<_> = release.operations.iter().map(|index| index + 1).collect();
+                let operations: Vec<_> =
+                    release.operations.iter().map(|(number, _)| number + 1).collect();
                 found.push(format!("{}: {operations:?}", release.wait + 1));
             });
             self.0.get_or_insert(found);

@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Cycles, Pc, counted};
 use wavelens_sqtt::{
-    Error, Execution, InstructionId, Occupancy, Program, Record, Sink, Slot, Watermark, Wave,
+    Error, Execution, InstructionId, Occupancy, Program, Record, Sink, Slot, Unfinished, Watermark,
+    Wave,
 };
 
 use super::choice::{WAVE_WEIGHT, Window};
@@ -32,6 +33,7 @@ pub struct Recorder {
     /// The instructions of all waves, as zigzag LEB128 numbers that `wave-data.js` reads: the gap
     /// after the one before, the stall, the rest of the duration, the category, the step in lines.
     pub columns: [Vec<u8>; 5],
+    unfinished: Unfinished<Option<Kept>>,
     pub lines: Vec<Pc>,
     pub has_shader_data: bool,
     occupied: HashSet<Slot>,
@@ -51,14 +53,39 @@ fn push_number(column: &mut Vec<u8>, number: i64) {
     column.push(rest as u8);
 }
 
+/// The instructions of one wave that go into the page.
+#[derive(Default)]
+struct Kept {
+    columns: [Vec<u8>; 5],
+    count: u64,
+    /// The end and the line of the last of them.
+    latest: (i64, i64),
+}
+
+impl Kept {
+    fn add(&mut self, instructions: &[Execution]) {
+        for it in instructions {
+            let (time, line) = self.latest;
+            let own_line = if it.id == InstructionId::UNKNOWN { -1 } else { it.id.index() as i64 };
+            let (stall, duration) = (i64::from(it.stall_cycles), i64::from(it.duration_cycles));
+            let numbers =
+                [it.time.0 - time, stall, duration - stall, it.category as i64, own_line - line];
+            self.columns.iter_mut().zip(numbers).for_each(|(column, it)| push_number(column, it));
+            self.latest = (it.end().0, own_line);
+        }
+        self.count += instructions.len() as u64;
+    }
+}
+
 impl Recorder {
     pub fn new(window: Window) -> Self {
-        let (waves, columns, lines, occupied, compute_units, occupancy, counters) =
+        let (waves, columns, unfinished, lines, occupied, compute_units, occupancy, counters) =
             Default::default();
         Self {
             window,
             waves,
             columns,
+            unfinished,
             lines,
             has_shader_data: false,
             occupied,
@@ -66,18 +93,6 @@ impl Recorder {
             earlier_waves: 0,
             occupancy,
             counters,
-        }
-    }
-
-    fn keep(&mut self, begin: Cycles, instructions: &[Execution]) {
-        let (mut time, mut line) = (begin.0, 0);
-        for it in instructions {
-            let own_line = if it.id == InstructionId::UNKNOWN { -1 } else { it.id.index() as i64 };
-            let (stall, duration) = (i64::from(it.stall_cycles), i64::from(it.duration_cycles));
-            let numbers =
-                [it.time.0 - time, stall, duration - stall, it.category as i64, own_line - line];
-            self.columns.iter_mut().zip(numbers).for_each(|(column, it)| push_number(column, it));
-            (time, line) = (it.end().0, own_line);
         }
     }
 
@@ -105,28 +120,30 @@ impl Recorder {
 }
 
 impl Sink for Recorder {
-    fn wave(&mut self, wave: &Wave, program: &Program<'_>, _: Watermark) -> Result<(), Error> {
+    fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
         let (window, length) = (&mut self.window, wave.instructions.len() as u64);
-        if length == 0 || window.room == 0 {
-            return Ok(());
-        }
+        let weight = length + if wave.is_first_piece() { WAVE_WEIGHT } else { 0 };
         // The wave in which the window starts belongs to it, so that it is never empty.
-        if let Some(rest) = window.skip.checked_sub(length + WAVE_WEIGHT) {
-            window.skip = rest;
-            return Ok(());
+        let is_in_window = length > 0 && window.room > 0 && window.skip < weight;
+        let new = || is_in_window.then(|| Kept { latest: (wave.begin.0, 0), ..Kept::default() });
+        let mut kept = self.unfinished.resume(wave).unwrap_or_else(new);
+        window.skip = window.skip.saturating_sub(if length > 0 { weight } else { 0 });
+        if let Some(kept) = &mut kept {
+            let more = length.min(window.longest_wave - kept.count);
+            window.room = window.room.saturating_sub(weight - length + more);
+            self.lines.extend(program.instructions_from(self.lines.len()).map(|line| line.pc));
+            kept.add(&wave.instructions[..more as usize]);
         }
-        let kept = length.min(window.longest_wave);
-        (window.skip, window.room) = (0, window.room.saturating_sub(kept + WAVE_WEIGHT));
-        self.lines.extend(program.instructions_from(self.lines.len()).map(|line| line.pc));
-        self.keep(wave.begin, &wave.instructions[..kept as usize]);
+        let Some(kept) = self.unfinished.suspend(wave, kept).flatten() else { return Ok(()) };
+        self.columns.iter_mut().zip(kept.columns).for_each(|(all, own)| all.extend(own));
         self.waves.push(WaveEntry {
             cu: wave.slot.cu,
             simd: wave.slot.simd,
             slot: wave.slot.index,
             begin: wave.begin,
             end: wave.end,
-            instructions: kept as usize,
-            is_cut: kept < length,
+            instructions: kept.count as usize,
+            is_cut: kept.count < wave.piece.earlier + length,
         });
         Ok(())
     }

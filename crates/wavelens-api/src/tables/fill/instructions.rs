@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use wavelens_analysis::TracedDispatch;
 use wavelens_core::{Cycles, Pc};
-use wavelens_sqtt::{Category, Error, Program, Progress, Sink, Watermark, Wave};
+use wavelens_sqtt::{Category, Error, Program, Progress, Sink, Unfinished, Watermark, Wave};
 
 use super::stack;
 use super::trace_row::{TraceRow, row_of};
 use crate::tables::schema::large;
-use crate::tables::table::Tables;
+use crate::tables::table::{Id, Tables};
 
 /// Decodes the engines one after the other, so that the rows have one order at any thread count.
 pub(super) fn write(
@@ -20,8 +20,9 @@ pub(super) fn write(
 ) -> Result<(), Error> {
     let categories = &Category::ALL.map(|category| name(category).into());
     for engine in &traced.dispatch.engines {
+        let (lines, unfinished) = Default::default();
         let mut sink =
-            Waves { tables, traced, rows, categories, engine: engine.number, lines: Vec::new() };
+            Waves { tables, traced, rows, categories, engine: engine.number, lines, unfinished };
         traced.dispatch.replay(engine, &mut sink, progress)?;
     }
     Ok(())
@@ -59,12 +60,20 @@ struct Waves<'a, 't> {
     engine: u32,
     /// Those of the engine's program.
     lines: Vec<Line>,
+    /// The key of each one's row, and the start of its kernel.
+    unfinished: Unfinished<(Id, Option<Pc>)>,
 }
 
 impl Sink for Waves<'_, '_> {
-    fn wave(&mut self, wave: &Wave, program: &Program<'_>, _: Watermark) -> Result<(), Error> {
-        let Some(first) = wave.instructions.first() else { return Ok(()) };
-        let start = program.instruction(first.id).map(|(function, _)| function.start);
+    fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
+        let known = self.unfinished.resume(wave);
+        let start = match (known, wave.instructions.first()) {
+            (Some((_, start)), _) => start,
+            (None, Some(first)) if wave.is_first_piece() => {
+                program.instruction(first.id).map(|(function, _)| function.start)
+            }
+            (None, _) => return Ok(()),
+        };
         let Some(row) = row_of(self.traced, self.rows, start) else { return Ok(()) };
         self.lines.extend(program.instructions_from(self.lines.len()).map(|line| Line {
             pc: line.pc,
@@ -72,19 +81,23 @@ impl Sink for Waves<'_, '_> {
             source: stack(&line.source).map(Into::into),
         }));
         let (kernel_uuid, kernel_name) = (row.kernel.uuid, &row.kernel.name);
-        let wave_uuid = self.tables.add(large::Wave {
-            trace_uuid: row.uuid,
-            kernel_uuid,
-            kernel_name,
-            shader_engine: self.engine,
-            compute_unit: wave.slot.cu,
-            simd: wave.slot.simd,
-            wave_slot: wave.slot.index,
-            begin_cycles: wave.begin,
-            end_cycles: wave.end,
-            instructions: wave.instructions.len(),
-        })?;
-        let mut done = wave.begin;
+        let wave_uuid = known.map_or_else(|| self.tables.reserve::<large::Wave>(), |(key, _)| key);
+        if self.unfinished.suspend(wave, (wave_uuid, start)).is_some() {
+            let row = large::Wave {
+                trace_uuid: row.uuid,
+                kernel_uuid,
+                kernel_name,
+                shader_engine: self.engine,
+                compute_unit: wave.slot.cu,
+                simd: wave.slot.simd,
+                wave_slot: wave.slot.index,
+                begin_cycles: wave.begin,
+                end_cycles: wave.end,
+                instructions: wave.piece.earlier as usize + wave.instructions.len(),
+            };
+            self.tables.add_reserved(wave_uuid, row)?;
+        }
+        let mut done = wave.done_before();
         for record in &wave.instructions {
             let line = self.lines.get(record.id.index());
             self.tables.add(large::Instruction {

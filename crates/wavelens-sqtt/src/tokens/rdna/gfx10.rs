@@ -53,7 +53,7 @@ pub(super) const LAYOUT: Layout = Layout {
     data_is_mask: Field::NONE,
     data_privilege_bits: 0,
     misc_lost: field(16, 1),
-    misc_save_context: field(19, 1),
+    misc_flags: field(19, 3),
     markers_are_compute_writes: true,
     operations,
 };

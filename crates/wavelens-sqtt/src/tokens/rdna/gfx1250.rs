@@ -31,7 +31,7 @@ pub(super) const LAYOUT: Layout = Layout {
     instruction_wave64: Field::NONE,
     operation: field(12, 9),
     immediate_slot: field(10, 5),
-    misc_save_context: field(12, 1),
+    misc_flags: field(12, 3),
     operations,
     ..gfx12::LAYOUT
 };

@@ -10,15 +10,17 @@ mod scanner;
 use wavelens_core::Generation;
 
 pub(crate) use self::operations::{Action, Operation, Operations};
-pub(crate) use self::scanner::{Scanner, Token};
-use super::{Field, field};
+pub(crate) use self::scanner::Scanner;
+use super::{Field, Token, field};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub(crate) enum Kind {
+    /// A short form of the commonest instruction token, which the scanner writes out.
     Valu,
     /// gfx1250's one-byte form, which names its wave by how recently it sent one.
     RecentValu,
+    /// The scanner hands it on with the fields of [`instruction`], whatever the generation.
     Instruction,
     Immediate,
     /// An immediate for each wave in a mask.
@@ -39,9 +41,9 @@ pub(crate) enum Kind {
     RegisterInit,
     Timestamp,
     Header,
-    /// A prefix that no hardware sends.
+    /// A prefix that no hardware sends. The scanner hands on its byte offset.
     Reserved,
-    /// Not on the wire: the scanner's word that tokens were dropped here.
+    /// Not on the wire: the scanner's word that tokens were dropped, with the byte offset.
     Lost,
     /// Not on the wire: the scanner's reading of the real-time clock.
     Realtime,
@@ -79,6 +81,11 @@ impl Kind {
         Self::RealtimeOrRepeat,
         Self::CutRealtime,
     ];
+
+    #[inline]
+    pub fn of(token: Token) -> Self {
+        Self::ALL[usize::from(token.kind())]
+    }
 }
 
 /// One form of token.
@@ -171,8 +178,8 @@ pub(crate) struct Layout {
     pub data_is_mask: Field,
     pub data_privilege_bits: u8,
     pub misc_lost: Field,
-    /// Then comes the bit for a trace stall's beginning, and then that for its end.
-    pub misc_save_context: Field,
+    /// From the low bit up: waves are told to save their state, a trace stall begins, one ends.
+    pub misc_flags: Field,
     /// Code-object markers arrive as writes to compute registers.
     pub markers_are_compute_writes: bool,
     pub operations: fn(header: u64) -> Operations,
@@ -201,8 +208,17 @@ pub(crate) mod header {
     pub const TRACED_SHADER_ARRAY: Field = field(19, 1);
 }
 
-pub(crate) const VALU_WAVE64: Field = field(6, 1);
-pub(crate) const VALU_SLOT: Field = field(7, 5);
+/// An instruction token as the scanner hands it on. A [`Kind::Valu`] token has the first two fields.
+pub(crate) mod instruction {
+    use super::{Field, field};
+
+    pub const WAVE64: Field = field(6, 1);
+    pub const SLOT: Field = field(7, 5);
+    pub const OPERATION: Field = field(12, 9);
+    /// The operation that a [`Kind::Valu`](super::Kind::Valu) token stands for.
+    pub const PLAIN_VALU: u8 = 10;
+}
+
 /// In [`Kind::Ready`] and [`Kind::Immediates`].
 pub(crate) const SLOT_MASK: Field = field(8, 16);
 pub(crate) const PC_SLOT: Field = field(3, 5);

@@ -1,20 +1,22 @@
-//! Cuts the bit stream into batches of timed tokens.
+//! Cuts the bit stream into timed tokens.
 //!
-//! Kinds follow one another unpredictably, so the common ones are read with no branch: a table on
-//! the first byte gives their length and their time.
-
-use std::ops::Range;
+//! Kinds follow one another unpredictably, so the common ones are read with no branch: tables on
+//! the first byte give their length and their time.
 
 use wavelens_core::Generation;
 
-use super::{Field, Kind, Layout, Shape, Stamp, generation_of, shape};
+use super::{Field, Kind, Layout, Shape, Stamp, generation_of, instruction, shape};
 use crate::records::LATEST_TIME;
-use crate::tokens::{BATCH, Window};
+use crate::tokens::walker::{Mark, STRETCH, Walker};
+use crate::tokens::{self, Token, Tokens, Window};
 
 const RESERVED: Shape = shape(Kind::Reserved, 0, 8, 8, Field::NONE);
 
-/// A load at a four-bit boundary gives 60 good bits, which must hold the next token's first byte.
-const LONGEST_COMMON_BITS: u8 = 52;
+/// Tokens begin at multiples of this.
+const PLACE_BITS: usize = 4;
+
+/// What a load at any place gives.
+const LONGEST_COMMON_BITS: u8 = 60;
 
 /// Hardware writes whole blocks of this size, so only a file of another length has been cut.
 const BLOCK_BYTES: u64 = 32;
@@ -28,46 +30,18 @@ const MARGIN_BITS: usize = 2 * TAIL_BITS;
 /// The most tokens that a ready token is moved ahead of. A cycle holds only a few.
 const LONGEST_CYCLE: usize = 32;
 
+/// How the tokens that begin with one byte are handed on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Token {
-    /// The token, with whatever follows it in the high bits. For [`Kind::Lost`] and
-    /// [`Kind::Reserved`] the byte offset, for a real-time reading the clock's value.
-    pub bits: u64,
-    /// The time above the low byte, and the kind in it: one addition and one store for both.
-    stamp: i64,
-}
-
-impl Token {
-    fn new(kind: Kind, time: i64, bits: u64) -> Self {
-        Self { bits, stamp: time << 8 | kind as i64 }
-    }
-
-    #[inline]
-    pub fn time(&self) -> i64 {
-        self.stamp >> 8
-    }
-
-    #[inline]
-    pub fn is(&self, kind: Kind) -> bool {
-        self.stamp as u8 == kind as u8
-    }
-
-    pub fn kind(&self) -> Kind {
-        Kind::ALL[usize::from(self.stamp as u8)]
-    }
-}
-
-/// All that the common path needs to know of the tokens that begin with one byte.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(8))]
-struct Common {
-    /// The cycles since the token before, shifted as in [`Token::stamp`].
-    delta: u16,
-    /// What turns the clock into the token's stamp: its kind, less its lag.
-    tag: i16,
-    /// Its length, or 0 if it needs more than this table.
-    bits: u8,
-    is_kept: bool,
+#[repr(align(16))]
+struct Reading {
+    /// What such a token adds to the stamp of the time before it.
+    stamp: i32,
+    /// Its bits are shifted, masked and added to.
+    shift: u8,
+    mask: i32,
+    added: u32,
+    /// It needs more than this table, and the walk counts no time for it.
+    is_rare: bool,
 }
 
 /// Before gfx12, a ready token describes the cycle before the one that it arrives in.
@@ -75,41 +49,83 @@ fn lag(kind: Kind, generation: Generation) -> i64 {
     (kind == Kind::Ready && generation < Generation::Gfx12).into()
 }
 
-impl Common {
-    fn new(
-        first_byte: u8,
-        Shape { kind, bits, delta, bias, .. }: Shape,
-        generation: Generation,
-    ) -> Self {
-        let needs_more =
-            bits > LONGEST_COMMON_BITS || delta.first + delta.width > 8 || first_byte == 0;
-        let is_special =
-            matches!(kind, Kind::LongWaveStart | Kind::Misc | Kind::Timestamp | Kind::Reserved);
-        let (delta, lag) = (u16::from(delta.byte(first_byte.into()) + bias), lag(kind, generation));
-        let bits = if needs_more || is_special || lag > delta.into() { 0 } else { bits };
-        Self {
-            delta: delta << 8,
-            tag: Token::new(kind, -lag, 0).stamp as i16,
-            bits,
-            is_kept: kind != Kind::Filler,
-        }
+impl Reading {
+    /// The reading of the tokens that begin with `byte`, and the walk's step over one.
+    fn new(byte: u8, shape: Shape, generation: Generation) -> (Self, Mark) {
+        let (Shape { kind, bits, delta, bias, .. }, layout) = (shape, Layout::of(generation));
+        let (cycles, lag) = (i64::from(delta.byte(byte.into()) + bias), lag(kind, generation));
+        let is_rare =
+            matches!(kind, Kind::LongWaveStart | Kind::Misc | Kind::Timestamp | Kind::Reserved)
+                || bits > LONGEST_COMMON_BITS
+                || delta.first + delta.width > 8
+                || lag > cycles;
+        let all = |fields: &[Field]| fields.iter().map(|it| it.put(u64::MAX)).sum::<u64>() as i32;
+        let (kind, shift, mask, added) = match kind {
+            Kind::Valu => {
+                let operation = instruction::OPERATION.put(instruction::PLAIN_VALU) as u32;
+                (Kind::Instruction, 0, all(&[instruction::WAVE64, instruction::SLOT]), operation)
+            }
+            Kind::Instruction => {
+                let shift = layout.instruction_slot.first - instruction::SLOT.first;
+                let fields = [layout.instruction_wave64, layout.instruction_slot, layout.operation];
+                (kind, shift, all(&fields) >> shift, 0)
+            }
+            _ => (kind, 0, -1, 0),
+        };
+        let places = match kind {
+            Kind::LongWaveStart if layout.has_start_extensions => 0,
+            // Padding comes in long runs of zeros.
+            _ if byte == 0 => 8 / PLACE_BITS,
+            _ => usize::from(bits) / PLACE_BITS,
+        };
+        let is_kept = is_rare || kind != Kind::Filler;
+        let step = Mark::new(places, if is_rare { 0 } else { cycles as u32 }, is_kept.into());
+        let stamp = Token::new(kind as u8, cycles - lag, 0).stamp as i32;
+        (Self { stamp, shift, mask, added, is_rare }, step)
+    }
+
+    #[inline(always)]
+    fn token(&self, bits: u64, before: i64) -> Token {
+        let bits = bits >> self.shift & i64::from(self.mask) as u64 | u64::from(self.added);
+        Token { bits, stamp: (before << 8) + i64::from(self.stamp) }
     }
 }
 
 pub(crate) struct Scanner {
+    walker: Walker<u8>,
+    /// By first byte. A step of no length stands for a token whose length varies.
+    steps: [Mark; 256],
+    reader: Reader,
+    /// The tokens of the last cycle, kept for the next view since a ready token may overtake them.
+    held: Vec<Token>,
+}
+
+struct Reader {
     generation: Generation,
     layout: &'static Layout,
     shapes: [Shape; 256],
-    common: [Common; 256],
-    batch: Box<[Token; BATCH]>,
-    count: usize,
-    /// The tokens of the last cycle, kept for the next batch since a ready token may overtake them.
-    held: Range<usize>,
+    readings: [Reading; 256],
     /// In bits from the start of the window.
     at: usize,
     /// Where the token before began. Kept up only within [`MARGIN_BITS`] of the end.
     previous: usize,
     time: i64,
+}
+
+/// The 64 bits from bit `at` on.
+fn load(window: &Window<'_>, at: usize) -> u64 {
+    let words = window.words();
+    ((u128::from(words(at / 8 + 8)) << 64 | u128::from(words(at / 8))) >> (at % 8)) as u64
+}
+
+/// The end of the extra bytes that begin at bit `at`.
+#[cold]
+fn end_of_extensions(window: &Window<'_>, mut at: usize) -> usize {
+    let most = (8 * window.len()).min(at + TAIL_BITS);
+    while load(window, at) & 1 == 1 && at + 8 <= most {
+        at += 8;
+    }
+    at
 }
 
 impl Scanner {
@@ -121,82 +137,118 @@ impl Scanner {
                 .rfind(|shape| byte as u8 & shape.mask == shape.pattern)
                 .unwrap_or(&RESERVED)
         });
-        let common = std::array::from_fn(|byte| Common::new(byte as u8, shapes[byte], generation));
-        let batch = Box::new([Token::new(Kind::Filler, 0, 0); BATCH]);
-        Self {
-            generation,
-            layout,
-            shapes,
-            common,
-            batch,
-            count: 0,
-            held: 0..0,
-            at: 0,
-            previous: 0,
-            time: 0,
-        }
+        let both = std::array::from_fn(|byte| Reading::new(byte as u8, shapes[byte], generation));
+        let (readings, steps) = (both.map(|it| it.0), both.map(|it| it.1));
+        let reader = Reader { generation, layout, shapes, readings, at: 0, previous: 0, time: 0 };
+        Self { walker: Walker::new(), steps, reader, held: Vec::new() }
     }
 
-    /// Hands the tokens of `window` to `take`, in batches. Returns the bytes used up.
-    ///
+    /// Reads a stretch of the tokens that begin before bit `end`, which is a byte's first.
+    fn read_stretch(&mut self, window: &Window<'_>, end: usize, tokens: &mut Tokens) {
+        let Self { walker, steps, reader, .. } = self;
+        let first = reader.at / 8 * 8;
+        let places = reader.at % 8 / PLACE_BITS..((end - first) / PLACE_BITS).min(STRETCH);
+        let bytes = &window.data()[first / 8..=(first + PLACE_BITS * places.end) / 8];
+        let keys = walker.keys().as_chunks_mut().0;
+        for (keys, (&byte, &next)) in keys.iter_mut().zip(bytes.iter().zip(&bytes[1..])) {
+            *keys = [byte, byte >> PLACE_BITS | next << PLACE_BITS];
+        }
+        let start_bits = reader.shapes.iter().find(|it| it.kind == Kind::LongWaveStart);
+        let (steps, start_bits) = (&*steps, start_bits.map_or(0, |it| usize::from(it.bits)));
+        let step_at = move |key: u8, place: usize| {
+            let step = steps[usize::from(key)];
+            if step.place() != 0 {
+                return step;
+            }
+            let start = first + PLACE_BITS * place;
+            Mark::new((end_of_extensions(window, start + start_bits) - start) / PLACE_BITS, 0, 1)
+        };
+        let mut began = reader.time;
+        let (place, cycles) = walker.walk(places, step_at, |marks, cycles| {
+            began = reader.read_marks(window, first, marks, began + cycles, tokens) - cycles;
+        });
+        (reader.time, reader.at) = (began + cycles, first + PLACE_BITS * place);
+    }
+}
+
+impl tokens::Scanner for Scanner {
     /// Hardware stops at the end of a block, often inside a token. That token is dropped.
-    pub fn scan<E>(
+    fn scan(&mut self, window: &Window<'_>, tokens: &mut Tokens) -> usize {
+        self.held.drain(..).for_each(|token| tokens.push(token));
+        let (margin, end) = ((8 * window.len()).saturating_sub(MARGIN_BITS), 8 * window.len());
+        while self.reader.at < margin {
+            self.read_stretch(window, margin, tokens);
+        }
+        let reader = &mut self.reader;
+        if !window.is_last() {
+            let (all, used) = (tokens.as_slice(), reader.at / 8);
+            let recent = all.iter().rev().take(LONGEST_CYCLE);
+            let kept = all.len() - recent.take_while(|token| token.time() == reader.time).count();
+            self.held.extend(&all[kept..]);
+            (tokens.count, reader.at, reader.previous) = (kept, reader.at % 8, 0);
+            return used;
+        }
+        while reader.at < end {
+            if let Some(token) = reader.read_any(window) {
+                let count = tokens.count;
+                insert(&mut tokens.with_room(1)[..=count], token);
+                tokens.count += 1;
+            }
+        }
+        let is_cut = reader.at > end && !window.offset_of(window.len()).is_multiple_of(BLOCK_BYTES);
+        if is_cut { reader.previous / 8 } else { window.len() }
+    }
+}
+
+/// Puts `token` into the last place of `tokens`, or ahead of those that it lags behind.
+#[inline]
+fn insert(tokens: &mut [Token], token: Token) {
+    let mut at = tokens.len() - 1;
+    while at + LONGEST_CYCLE >= tokens.len() && at > 0 && tokens[at - 1].time() > token.time() {
+        tokens[at] = tokens[at - 1];
+        at -= 1;
+    }
+    tokens[at] = token;
+}
+
+impl Reader {
+    /// Reads the tokens at `marks`, which count from bit `first` and from the time `base`.
+    /// Returns that time as the rare tokens among them have moved it.
+    #[inline(never)]
+    fn read_marks(
         &mut self,
         window: &Window<'_>,
-        mut take: impl FnMut(&[Token]) -> Result<(), E>,
-    ) -> Result<usize, E> {
-        let margin = (8 * window.len()).saturating_sub(MARGIN_BITS);
-        let end = if window.is_last() { 8 * window.len() } else { margin };
-        while self.at < end {
-            self.batch.copy_within(self.held.clone(), 0);
-            self.count = self.held.len();
-            while self.at < end && self.count < BATCH - LONGEST_CYCLE {
-                // No token that is kept is shorter than a byte, and one place is left for a rare one.
-                self.read_common(window, margin.min(self.at + 8 * (BATCH - 1 - self.count)));
-                self.read_any(window);
+        first: usize,
+        marks: &[Mark],
+        mut base: i64,
+        tokens: &mut Tokens,
+    ) -> i64 {
+        let (words, mut count) = (window.words(), tokens.count);
+        let room = tokens.with_room(marks.len());
+        for mark in marks {
+            let at = first + PLACE_BITS * mark.place();
+            let (bits, before) = (words(at / 8) >> (at % 8), base + mark.ticks());
+            let reading = &self.readings[usize::from(bits as u8)];
+            if reading.is_rare {
+                (self.at, self.time) = (at, before);
+                let token = self.read_any(window);
+                base += self.time - before;
+                let Some(token) = token else { continue };
+                insert(&mut room[..=count], token);
+            } else {
+                room[count] = reading.token(bits, before);
             }
-            let recent = self.batch[..self.count].iter().rev().take(LONGEST_CYCLE);
-            let held = recent.take_while(|token| token.time() == self.time).count();
-            self.held = self.count - held..self.count;
-            take(&self.batch[..self.held.start])?;
+            count += 1;
         }
-        if !window.is_last() {
-            let used = self.at / 8;
-            (self.at, self.previous) = (self.at % 8, 0);
-            return Ok(used);
-        }
-        take(&self.batch[self.held.clone()])?;
-        let is_cut = self.at > end && !window.offset_of(window.len()).is_multiple_of(BLOCK_BYTES);
-        Ok(if is_cut { self.previous / 8 } else { window.len() })
-    }
-
-    /// Reads tokens until one is rare or begins at bit `end` or later.
-    #[inline(never)]
-    fn read_common(&mut self, window: &Window<'_>, end: usize) {
-        let (words, batch) = (window.words(), &mut *self.batch);
-        let load = |at: usize| words(at / 8) >> (at % 8);
-        let (mut at, mut clock, mut count) = (self.at, self.time << 8, self.count);
-        let mut entry = &self.common[usize::from(load(at) as u8)];
-        while at < end && entry.bits != 0 {
-            let bits = load(at);
-            clock += i64::from(entry.delta);
-            batch[count % BATCH] = Token { bits, stamp: clock + i64::from(entry.tag) };
-            count += usize::from(entry.is_kept);
-            at += usize::from(entry.bits);
-            // Shifting the next first byte out of this token keeps its load off the critical path.
-            entry = &self.common[usize::from((bits >> (entry.bits & 63)) as u8)];
-        }
-        (self.at, self.time, self.count) = (at, clock >> 8, count);
+        tokens.count = count;
+        base
     }
 
     /// Reads one token of any kind.
-    fn read_any(&mut self, window: &Window<'_>) {
-        let words = window.words();
-        let load = |at: usize| {
-            ((u128::from(words(at / 8 + 8)) << 64 | u128::from(words(at / 8))) >> (at % 8)) as u64
-        };
+    #[inline(never)]
+    fn read_any(&mut self, window: &Window<'_>) -> Option<Token> {
         let (start, layout, data_end) = (self.at, self.layout, 8 * window.len());
-        let (bits, offset) = (load(start), window.offset_of(start / 8));
+        let (bits, offset, before) = (load(window, start), window.offset_of(start / 8), self.time);
         let shape = self.shapes[usize::from(bits as u8)];
         let is_in_tail = window.is_last() && self.previous + TAIL_BITS >= data_end;
         (self.at, self.previous) = (start + usize::from(shape.bits), start);
@@ -205,24 +257,23 @@ impl Scanner {
             Kind::Timestamp if self.at > data_end => {
                 match self.read_stamp(bits, offset, is_in_tail) {
                     (Kind::RealtimeOrRepeat, ticks) => (Kind::CutRealtime, ticks),
-                    _ => return,
+                    _ => return None,
                 }
             }
-            _ if self.at > data_end => return,
-            // Padding comes in long runs of zeros.
-            Kind::Filler if bits as u8 == 0 && start + MARGIN_BITS < data_end => {
-                self.at = start + (bits.trailing_zeros() as usize & !(usize::from(shape.bits) - 1));
-                return;
+            _ if self.at > data_end => return None,
+            Kind::Valu | Kind::Instruction => {
+                return Some(self.readings[usize::from(bits as u8)].token(bits, before));
             }
             Kind::LongWaveStart => {
-                let most = data_end.min(self.at + TAIL_BITS);
-                while layout.has_start_extensions && load(self.at) & 1 == 1 && self.at + 8 <= most {
-                    self.at += 8;
+                if layout.has_start_extensions {
+                    self.at = end_of_extensions(window, self.at);
                 }
                 (Kind::WaveStart, bits)
             }
-            Kind::NewPc => (Kind::NewPc, load(start + 8)),
+            Kind::NewPc => (Kind::NewPc, load(window, start + 8)),
             Kind::Misc if layout.misc_lost.is_set(bits) => (Kind::Lost, offset),
+            // Most of them only carry a long step of time.
+            Kind::Misc if layout.misc_flags.get(bits) == 0 => return None,
             Kind::Header if generation_of(bits) != Some(self.generation) => {
                 (Kind::Reserved, offset)
             }
@@ -230,23 +281,8 @@ impl Scanner {
             Kind::Timestamp => self.read_stamp(bits, offset, is_in_tail),
             kind => (kind, bits),
         };
-        if kind != Kind::Filler {
-            self.push(Token::new(kind, self.time - lag(kind, self.generation), bits));
-        }
-    }
-
-    /// Adds `token` ahead of those that it lags behind.
-    #[inline]
-    fn push(&mut self, token: Token) {
-        let mut at = self.count;
-        while at > self.count.saturating_sub(LONGEST_CYCLE)
-            && self.batch[at - 1].time() > token.time()
-        {
-            self.batch[at] = self.batch[at - 1];
-            at -= 1;
-        }
-        self.batch[at] = token;
-        self.count += 1;
+        let time = self.time - lag(kind, self.generation);
+        (kind != Kind::Filler).then_some(Token::new(kind as u8, time, bits))
     }
 
     fn read_stamp(&mut self, bits: u64, offset: u64, is_in_tail: bool) -> (Kind, u64) {

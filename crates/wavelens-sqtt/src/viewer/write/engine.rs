@@ -1,15 +1,14 @@
-//! The sink that writes one engine's files, and spools its part of the shared ones.
+//! The sink that writes one engine's records, and spools its part of the shared files.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use wavelens_core::{AtPath, Pc};
 
+use super::items::Items;
 use super::numbering::Numbering;
-use super::output::{Destination, Items, Out, Spool};
+use super::output::{Destination, Out};
 use super::side_files::SideFiles;
-use super::states::States;
-use super::waves::WaveWriter;
 use crate::markers::Recorder;
 use crate::viewer::counters_file;
 use crate::viewer::events::Entry;
@@ -26,11 +25,9 @@ pub(super) struct EngineWriter<'a> {
     /// From an entry point as a record gives it to the one that has a number.
     entries: HashMap<Pc, Pc>,
     counters: Option<Items<Out>>,
-    pub waves: WaveWriter,
-    pub states: States,
-    pub occupancy: Items<Spool>,
-    pub events: Items<Spool>,
-    pub realtime: Items<Spool>,
+    pub occupancy: Items<Out>,
+    pub events: Items<Out>,
+    pub realtime: Items<Out>,
     pub shader_data: SideFiles<ShaderData>,
     /// If set, it takes the shader data in place of its files, to be normalised at the end.
     pub held_markers: Option<Recorder>,
@@ -58,8 +55,6 @@ impl<'a> EngineWriter<'a> {
                 .map(|&entry| (entry, dispatch.final_entry(entry, &totals.health)))
                 .collect(),
             counters: None,
-            waves: WaveWriter::default(),
-            states: States::new(folder),
             occupancy: Items::new(folder.spool()),
             events: Items::new(folder.spool()),
             realtime: Items::new(folder.spool()),
@@ -85,7 +80,7 @@ impl<'a> EngineWriter<'a> {
         if let Some(Items { mut out, .. }) = self.counters.take() {
             out.write_all(b"]}").and_then(|()| out.flush()).at(&self.folder.shown)?;
         }
-        Ok(self.states.close().at(&self.folder.shown)?)
+        Ok(())
     }
 
     /// The place, number and label of the kernel that begins at `entry`.
@@ -117,22 +112,8 @@ impl<'a> EngineWriter<'a> {
 }
 
 impl Sink for EngineWriter<'_> {
-    fn wants_timelines(&self) -> bool {
-        true
-    }
-
-    fn wave(
-        &mut self,
-        wave: &Wave,
-        program: &Program<'_>,
-        watermark: Watermark,
-    ) -> Result<(), Error> {
-        // rocprofv3 leaves these out, and the waves of a slot must be numbered as it does.
-        if wave.instructions.is_empty() && wave.timeline.len() < 3 {
-            return Ok(());
-        }
-        self.waves.write(self.folder, self.number, wave, program, self.numbering)?;
-        Ok(self.states.add(wave, watermark.everywhere()).at(&self.folder.shown)?)
+    fn wave(&mut self, _: &Wave, _: &Program, _: Watermark) -> Result<(), Error> {
+        Ok(())
     }
 
     fn record(&mut self, record: Record) -> Result<(), Error> {
@@ -155,9 +136,10 @@ impl Sink for EngineWriter<'_> {
                 self.occupancy.row([time.0, cu, simd, index, is_launch.into(), kernel])
             }
             Record::Counters(sample) => self.write_counters(sample),
-            Record::Realtime(reading) => {
-                self.realtime.row([i128::from(reading.time.0), reading.ticks.into()])
-            }
+            Record::Realtime(reading) => self
+                .realtime
+                .next()
+                .and_then(|out| Ok(serde_json::to_writer(out, &(reading.time, reading.ticks))?)),
             Record::Event(event) => self.write_event(&Entry::event(event)),
             Record::Launch(launch) => {
                 let (entry, number, label) = self.kernel(launch.entry);

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use wavelens_code::NameTables;
 use wavelens_core::{Pc, spreadsheet_text};
 
-use super::output::{Destination, Items};
+use super::items::Items;
+use super::output::Destination;
 use crate::viewer::{LISTING, VERSION};
 use crate::{Error, InstructionTotals, Totals};
 

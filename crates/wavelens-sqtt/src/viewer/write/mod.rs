@@ -1,6 +1,7 @@
 //! Writes a viewer folder in a second pass, once the totals have fixed its line numbers.
 
 mod engine;
+mod items;
 mod listing;
 mod numbering;
 mod output;
@@ -18,11 +19,14 @@ use serde_json::json;
 use wavelens_code::{NameTables, SourceRoots};
 
 use self::engine::EngineWriter;
+use self::items::Items;
 pub(crate) use self::listing::{is_stats, write_stats};
 use self::numbering::Numbering;
 pub(crate) use self::output::Destination;
-use self::output::{Items, Out, Spool};
+use self::output::Out;
 use self::side_files::SideIndex;
+use self::states::States;
+use self::waves::{WRITERS, WaveIndex, WaveWriter};
 use super::{GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, VERSION};
 use crate::markers::{Recorder, normalise};
 use crate::{Dispatch, Error, Progress, State, Totals};
@@ -54,26 +58,33 @@ pub(crate) fn write_folder(
     let is_packed = decode_markers && tables.has_packing();
     let engines = dispatch.engines.par_iter().zip(&totals.engines).map(|(engine, totals)| {
         let held = is_packed.then(Recorder::default);
-        let mut writer =
-            EngineWriter::new(engine.number, folder, dispatch, &numbering, totals, held)?;
-        dispatch.replay(engine, &mut writer, progress)?;
-        writer.close().map(|()| writer)
+        let writer = EngineWriter::new(engine.number, folder, dispatch, &numbering, totals, held)?;
+        let [a, b, c, d]: [_; WRITERS as usize] =
+            std::array::from_fn(|at| WaveWriter::new(folder, &numbering, engine.number, at as u8));
+        let mut sinks = ((writer, States::new(folder)), ((a, b), (c, d)));
+        dispatch.replay(engine, &mut sinks, progress)?;
+        let ((mut writer, states), ((a, b), (c, d))) = sinks;
+        writer.close()?;
+        let waves = WaveIndex::from_iter([a, b, c, d].into_iter().flat_map(|it| it.index));
+        Ok((writer, (states.close()?, waves)))
     });
-    let mut engines: Vec<EngineWriter<'_>> = engines.collect::<Result<_, Error>>()?;
+    let engines: Vec<Result<_, Error>> = engines.collect();
+    let (mut engines, (changes, waves)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        engines.into_iter().collect::<Result<_, _>>()?;
     if is_packed {
         write_held_markers(folder, dispatch, totals, &tables, &mut engines)?;
     }
-    write_index(folder, dispatch, &engines)?;
+    write_index(folder, dispatch, &engines, &waves)?;
 
     let (mut occupancy, mut events, mut realtime) = (Vec::new(), Vec::new(), Vec::new());
     let mut states = State::ALL.map(|state| (state, Vec::new()));
-    for engine in engines {
+    for (engine, changes) in engines.into_iter().zip(changes) {
         occupancy.push((engine.number.to_string(), engine.occupancy));
         events.push((engine.number.to_string(), engine.events));
         realtime.extend(
             (engine.realtime.count > 0).then(|| (format!("SE{}", engine.number), engine.realtime)),
         );
-        states.iter_mut().zip(engine.states.0).for_each(|((_, all), changes)| all.push(changes));
+        states.iter_mut().zip(changes).for_each(|((_, all), changes)| all.push(changes));
     }
     folder.write(OCCUPANCY, |out| {
         let labels: BTreeMap<_, _> = numbering.kernels.values().cloned().collect();
@@ -115,7 +126,7 @@ fn write_held_markers(
 }
 
 /// Writes the fields `"key":[items]` of an object.
-fn write_lists(out: &mut Out, lists: Vec<(String, Items<Spool>)>) -> io::Result<()> {
+fn write_lists(out: &mut Out, lists: Vec<(String, Items<Out>)>) -> io::Result<()> {
     let mut fields = Items::new(out);
     for (key, items) in lists {
         let out = fields.next()?;
@@ -130,6 +141,7 @@ fn write_index(
     folder: &Destination,
     dispatch: &Dispatch,
     engines: &[EngineWriter<'_>],
+    waves: &[WaveIndex],
 ) -> Result<(), Error> {
     #[derive(serde::Serialize)]
     struct Index<'a, Waves> {
@@ -150,16 +162,13 @@ fn write_index(
     }
     let mut wave_filenames: BTreeMap<u32, BTreeMap<u8, BTreeMap<u8, BTreeMap<usize, _>>>> =
         BTreeMap::new();
-    for engine in engines {
-        for (&simd, slots) in &engine.waves.index {
-            for (&slot, in_slot) in slots {
-                let named = |(number, &(begin, end))| {
-                    (number, (waves::wave_file(engine.number, simd, slot, number), begin, end))
-                };
-                let of_simd =
-                    wave_filenames.entry(engine.number).or_default().entry(simd).or_default();
-                of_simd.insert(slot, in_slot.iter().enumerate().map(named).collect());
-            }
+    for (engine, waves) in engines.iter().zip(waves) {
+        for (&(simd, slot), in_slot) in waves {
+            let named = |(number, &(begin, end))| {
+                (number, (waves::wave_file(engine.number, simd, slot, number), begin, end))
+            };
+            let of_simd = wave_filenames.entry(engine.number).or_default().entry(simd).or_default();
+            of_simd.insert(slot, in_slot.iter().enumerate().map(named).collect());
         }
     }
     let gfxip = dispatch.generation().major();

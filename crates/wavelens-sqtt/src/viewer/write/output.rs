@@ -1,7 +1,7 @@
-//! Where written bytes go, and the rows of numbers that most of them are.
+//! Where written bytes go.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::SpooledTempFile;
@@ -10,8 +10,6 @@ use wavelens_core::{AtPath, scratch};
 use crate::Error;
 
 const BUFFER_BYTES: usize = 64 << 10;
-
-pub(super) type Out = BufWriter<Box<dyn Write + Send>>;
 
 /// A folder to write into, or nowhere.
 #[derive(Clone, Debug)]
@@ -33,12 +31,28 @@ impl Destination {
         Ok(inner)
     }
 
+    fn open(&self, name: &str, options: &fs::OpenOptions) -> io::Result<Out> {
+        let file =
+            self.staged.as_ref().map(|folder| options.open(folder.join(name))).transpose()?;
+        Ok(Out::new(file.map_or(Target::Nowhere, Target::File)))
+    }
+
     pub(super) fn create(&self, name: &str) -> io::Result<Out> {
-        let file: Box<dyn Write + Send> = match &self.staged {
-            Some(folder) => Box::new(File::create(folder.join(name))?),
-            None => Box::new(io::sink()),
+        self.open(name, File::options().write(true).create(true).truncate(true))
+    }
+
+    /// Opens a file to add to it. It need not be there yet.
+    pub(super) fn append(&self, name: &str) -> io::Result<Out> {
+        self.open(name, File::options().append(true).create(true))
+    }
+
+    /// Copies a file into `out`, and removes it.
+    pub(super) fn move_into(&self, name: &str, out: &mut Out) -> io::Result<()> {
+        let Some(path) = self.staged.as_ref().map(|folder| folder.join(name)) else {
+            return Ok(());
         };
-        Ok(BufWriter::with_capacity(BUFFER_BYTES, file))
+        io::copy(&mut File::open(&path)?, out)?;
+        fs::remove_file(path)
     }
 
     pub(super) fn write(
@@ -52,68 +66,88 @@ impl Destination {
     }
 
     /// Room for what must wait until other engines are done. It moves to disk when it grows.
-    pub(super) fn spool(&self) -> Spool {
+    pub(super) fn spool(&self) -> Out {
         let folder = self.staged.clone().unwrap_or_else(std::env::temp_dir);
-        Spool(BufWriter::new(SpooledTempFile::new_in(BUFFER_BYTES, folder)))
+        Out::new(Target::Spool(SpooledTempFile::new_in(BUFFER_BYTES, folder)))
     }
 }
 
-pub(super) struct Spool(pub BufWriter<SpooledTempFile>);
+enum Target {
+    File(File),
+    Spool(SpooledTempFile),
+    Nowhere,
+}
 
-impl Spool {
-    pub fn read_back(self) -> io::Result<SpooledTempFile> {
-        let mut file = self.0.into_inner()?;
+/// A buffered writer that also lends out its buffer, so that numbers need no copy. What has not
+/// been flushed is lost.
+pub(super) struct Out {
+    buffer: Vec<u8>,
+    filled: usize,
+    target: Target,
+}
+
+impl Out {
+    fn new(target: Target) -> Self {
+        Self { buffer: Vec::new(), filled: 0, target }
+    }
+
+    /// Exchanges its buffer, which must have been flushed, for `buffer`.
+    pub fn swap_buffer(&mut self, buffer: &mut Vec<u8>) {
+        std::mem::swap(&mut self.buffer, buffer);
+    }
+
+    /// Lets `fill` write into the next `N` bytes, and keeps as many as it returns.
+    #[inline(always)]
+    pub fn fill<const N: usize>(
+        &mut self,
+        fill: impl FnOnce(&mut [u8; N]) -> usize,
+    ) -> io::Result<()> {
+        if self.filled + N > self.buffer.len() {
+            self.make_room(N)?;
+        }
+        self.filled += self.buffer[self.filled..].first_chunk_mut().map_or(0, fill);
+        Ok(())
+    }
+
+    #[cold]
+    fn make_room(&mut self, bytes: usize) -> io::Result<()> {
+        if self.buffer.len() >= BUFFER_BYTES {
+            self.flush()?;
+        }
+        let length = (2 * (self.filled + bytes)).min(BUFFER_BYTES).max(self.filled + bytes);
+        self.buffer.resize(self.buffer.len().max(length), 0);
+        Ok(())
+    }
+
+    /// What has been written, if it is a spool.
+    pub fn read_back(mut self) -> io::Result<SpooledTempFile> {
+        self.flush()?;
+        let Target::Spool(mut file) = self.target else {
+            return Err(io::ErrorKind::Unsupported.into());
+        };
         file.rewind()?;
         Ok(file)
     }
 }
 
-/// The items of a JSON array, without its brackets.
-pub(super) struct Items<W> {
-    pub out: W,
-    pub count: usize,
-}
-
-impl<W: Write> Items<W> {
-    pub fn new(out: W) -> Self {
-        Self { out, count: 0 }
-    }
-
-    /// Begins an item, which the caller writes.
-    #[inline]
-    pub fn next(&mut self) -> io::Result<&mut W> {
-        self.count += 1;
-        if self.count > 1 {
-            self.out.write_all(b",")?;
-        }
-        Ok(&mut self.out)
-    }
-
-    #[inline]
-    pub fn number(&mut self, number: impl itoa::Integer) -> io::Result<()> {
-        self.next()?.write_all(itoa::Buffer::new().format(number).as_bytes())
-    }
-
-    #[inline]
-    pub fn row<const N: usize>(&mut self, cells: [impl itoa::Integer; N]) -> io::Result<()> {
-        let out = self.next()?;
-        let mut before = b"[";
-        for cell in cells {
-            out.write_all(before)?;
-            out.write_all(itoa::Buffer::new().format(cell).as_bytes())?;
-            before = b",";
-        }
-        out.write_all(b"]")
-    }
-}
-
-impl Write for Spool {
+impl Write for Out {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
+        let bytes = &bytes[..bytes.len().min(BUFFER_BYTES)];
+        if self.filled + bytes.len() > self.buffer.len() {
+            self.make_room(bytes.len())?;
+        }
+        self.buffer[self.filled..][..bytes.len()].copy_from_slice(bytes);
+        self.filled += bytes.len();
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        let bytes = &self.buffer[..std::mem::take(&mut self.filled)];
+        match &mut self.target {
+            Target::File(file) => file.write_all(bytes),
+            Target::Spool(file) => file.write_all(bytes),
+            Target::Nowhere => Ok(()),
+        }
     }
 }

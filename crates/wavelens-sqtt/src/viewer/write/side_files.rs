@@ -4,7 +4,8 @@ use std::io::Write;
 
 use wavelens_core::Cycles;
 
-use super::output::{Destination, Items};
+use super::items::Items;
+use super::output::{Destination, Out};
 use crate::{Error, OtherSimd, ShaderData};
 
 const ROWS_PER_FILE: usize = 1 << 16;
@@ -17,7 +18,7 @@ pub(super) trait SideRecord: Copy {
     /// The fields ahead of the rows, as far as they depend on the kind.
     fn preamble(self) -> String;
     fn span(self) -> (Cycles, Cycles);
-    fn write(self, rows: &mut Items<impl Write>) -> std::io::Result<()>;
+    fn write(self, rows: &mut Items<&mut Out>) -> std::io::Result<()>;
 }
 
 impl SideRecord for ShaderData {
@@ -36,7 +37,7 @@ impl SideRecord for ShaderData {
         (self.time, self.time)
     }
 
-    fn write(self, rows: &mut Items<impl Write>) -> std::io::Result<()> {
+    fn write(self, rows: &mut Items<&mut Out>) -> std::io::Result<()> {
         let Self { time, value, slot, flags } = self;
         rows.row([
             time.0,
@@ -65,7 +66,7 @@ impl SideRecord for OtherSimd {
         (self.time, self.time + Cycles(self.cycles.into()))
     }
 
-    fn write(self, rows: &mut Items<impl Write>) -> std::io::Result<()> {
+    fn write(self, rows: &mut Items<&mut Out>) -> std::io::Result<()> {
         rows.row([self.time.0, self.cycles.into(), self.category as i64])
     }
 }

@@ -5,87 +5,133 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Cursor, Read, Write};
 
-use wavelens_core::Cycles;
+use wavelens_core::{AtPath, Cycles};
 
-use super::output::{Destination, Items, Spool};
-use crate::{Error, State, Wave};
+use super::items::Items;
+use super::output::{Destination, Out};
+use super::waves::is_left_out;
+use crate::{Error, Program, Sink, State, Watermark, Wave};
 
-/// `(time, waves that enter the state then, less those that leave)`
-type Change = (i64, i32);
+const STATES: usize = State::ALL.len();
+const STATE_BITS: u32 = 3;
 
-/// Sorting waits for at least this many changes.
-const SMALLEST_SORT: usize = 1 << 16;
+/// Sorting waits for at least this many transitions.
+const SMALLEST_SORT: usize = 1 << 14;
 
-/// One engine's changes of one state.
-pub(super) struct Changes {
-    unsettled: Vec<Change>,
-    next_sort: usize,
-    spool: Spool,
-    spooled: u64,
+/// The time, the state that a wave leaves and the one that it enters, as one number that sorts by
+/// time. [`STATES`] stands for no state.
+fn transition(time: Cycles, from: usize, to: usize) -> i64 {
+    (time.0 << STATE_BITS | from as i64) << STATE_BITS | to as i64
 }
 
-impl Changes {
-    fn settle(&mut self, before: i64) -> io::Result<()> {
+/// The changes of one state in order of time. Each is the time, and below it a bit that says
+/// whether a wave enters or leaves.
+pub(super) struct Changes {
+    spool: Out,
+    count: u64,
+    /// Those that came after their time had been spooled.
+    late: Vec<i64>,
+}
+
+/// The sink that sorts one engine's changes of state.
+pub(super) struct States<'a> {
+    folder: &'a Destination,
+    unsettled: Vec<i64>,
+    next_sort: usize,
+    /// The transitions before this have been spooled.
+    settled: i64,
+    changes: [Changes; STATES],
+}
+
+impl<'a> States<'a> {
+    pub fn new(folder: &'a Destination) -> Self {
+        let changes =
+            State::ALL.map(|_| Changes { spool: folder.spool(), count: 0, late: Vec::new() });
+        Self { folder, unsettled: Vec::new(), next_sort: SMALLEST_SORT, settled: i64::MIN, changes }
+    }
+
+    fn settle(&mut self, before: Cycles) -> io::Result<()> {
+        let time_of = |transition: i64| transition >> (2 * STATE_BITS);
         // A stable sort finds the runs that single waves are.
-        self.unsettled.sort_by_key(|&(time, _)| time);
-        let settled = self.unsettled.partition_point(|&(time, _)| time < before);
-        for at_once in self.unsettled[..settled].chunk_by(|a, b| a.0 == b.0) {
-            let change: i32 = at_once.iter().map(|&(_, change)| change).sum();
-            self.spool.0.write_all(&at_once[0].0.to_le_bytes())?;
-            self.spool.0.write_all(&change.to_le_bytes())?;
-            self.spooled += 1;
+        self.unsettled.sort_by_key(|&transition| time_of(transition));
+        let settled = self.unsettled.partition_point(|&it| time_of(it) < before.0);
+        for transition in self.unsettled.drain(..settled) {
+            let time = time_of(transition);
+            for (state, enters) in [(transition >> STATE_BITS, 0), (transition, 1)] {
+                let Some(changes) = self.changes.get_mut(state as usize % (1 << STATE_BITS)) else {
+                    continue;
+                };
+                let change = time << 1 | enters;
+                if time < self.settled {
+                    changes.late.push(change);
+                    continue;
+                }
+                changes.count += 1;
+                changes.spool.fill(|bytes| {
+                    *bytes = change.to_le_bytes();
+                    bytes.len()
+                })?;
+            }
         }
-        self.unsettled.drain(..settled);
-        self.next_sort = SMALLEST_SORT.max(2 * self.unsettled.len());
+        (self.settled, self.next_sort) =
+            (self.settled.max(before.0), SMALLEST_SORT.max(2 * self.unsettled.len()));
         Ok(())
     }
 
-    fn read_back(mut self) -> io::Result<impl Iterator<Item = io::Result<Change>>> {
-        self.settle(i64::MAX)?;
-        let mut spool = BufReader::new(self.spool.read_back()?);
-        Ok((0..self.spooled).map(move |_| {
-            let (mut time, mut change) = ([0; 8], [0; 4]);
-            spool.read_exact(&mut time).and_then(|()| spool.read_exact(&mut change))?;
-            Ok((i64::from_le_bytes(time), i32::from_le_bytes(change)))
-        }))
+    /// The changes of each state.
+    pub fn close(mut self) -> Result<[Changes; STATES], Error> {
+        self.settle(Cycles(i64::MAX)).at(&self.folder.shown)?;
+        Ok(self.changes)
     }
 }
 
-/// One engine's changes, by state.
-pub(super) struct States(pub [Changes; State::ALL.len()]);
-
-impl States {
-    pub fn new(folder: &Destination) -> Self {
-        Self(State::ALL.map(|_| Changes {
-            unsettled: Vec::new(),
-            next_sort: SMALLEST_SORT,
-            spool: folder.spool(),
-            spooled: 0,
-        }))
+impl Sink for States<'_> {
+    fn wants_timelines(&self) -> bool {
+        true
     }
 
-    pub fn add(&mut self, wave: &Wave, settled: Cycles) -> io::Result<()> {
-        let mut time = wave.begin;
-        for span in &wave.timeline {
-            let end = time + Cycles(span.cycles.into());
-            self.0[span.state as usize].unsettled.extend([(time.0, 1), (end.0, -1)]);
-            time = end;
+    fn wave(&mut self, wave: &Wave, _: &Program, watermark: Watermark) -> Result<(), Error> {
+        if is_left_out(wave) {
+            return Ok(());
         }
-        let mut due =
-            self.0.iter_mut().filter(|changes| changes.unsettled.len() >= changes.next_sort);
-        due.try_for_each(|changes| changes.settle(settled.0))
+        let (mut time, mut state) = (wave.timeline_begin(), STATES);
+        self.unsettled.extend(wave.timeline.iter().map(|span| {
+            let entry = transition(time, state, span.state as usize);
+            (time, state) = (time + Cycles(span.cycles.into()), span.state as usize);
+            entry
+        }));
+        self.unsettled.push(transition(time, state, STATES));
+        if self.unsettled.len() >= self.next_sort {
+            self.settle(watermark.everywhere()).at(&self.folder.shown)?;
+        }
+        Ok(())
     }
+}
 
-    /// Spools the rest, so that a finished engine holds no memory while others run.
-    pub fn close(&mut self) -> io::Result<()> {
-        self.0.iter_mut().try_for_each(|changes| {
-            changes.settle(i64::MAX)?;
-            changes.unsettled = Vec::new();
-            Ok(())
-        })
+/// Changes in order of time, and how many are left.
+struct Source(BufReader<Box<dyn Read>>, u64);
+
+impl Source {
+    #[inline]
+    fn next(&mut self) -> io::Result<Option<i64>> {
+        let Some(left) = self.1.checked_sub(1) else { return Ok(None) };
+        let mut bytes = [0; 8];
+        self.0.read_exact(&mut bytes)?;
+        self.1 = left;
+        Ok(Some(i64::from_le_bytes(bytes)))
+    }
+}
+
+impl Changes {
+    fn into_sources(mut self) -> io::Result<[Source; 2]> {
+        self.late.sort_unstable();
+        let late = Vec::from_iter(self.late.iter().flat_map(|change| change.to_le_bytes()));
+        Ok([
+            Source(BufReader::new(Box::new(self.spool.read_back()?)), self.count),
+            Source(BufReader::new(Box::new(Cursor::new(late))), self.late.len() as u64),
+        ])
     }
 }
 
@@ -95,34 +141,36 @@ pub(super) fn write_state(
     state: State,
     engines: Vec<Changes>,
 ) -> Result<(), Error> {
-    if engines.iter().all(|changes| changes.spooled == 0) {
+    if engines.iter().all(|changes| changes.count == 0 && changes.late.is_empty()) {
         return Ok(());
     }
     let name = format!("wstates{}.json", state as u8);
     folder.write(&name, |out| {
-        let mut engines =
-            engines.into_iter().map(Changes::read_back).collect::<io::Result<Vec<_>>>()?;
-        let mut heads = BinaryHeap::new();
-        for (engine, changes) in engines.iter_mut().enumerate() {
-            heads.extend(changes.next().transpose()?.map(|change| Reverse((change, engine))));
+        let (mut sources, mut heads) = (Vec::new(), BinaryHeap::new());
+        for changes in engines {
+            sources.extend(changes.into_sources()?);
+        }
+        for (at, source) in sources.iter_mut().enumerate() {
+            heads.extend(source.next()?.map(|change| Reverse((change, at))));
         }
         write!(out, r#"{{"name":"{name}","time":["#)?;
         let (mut times, mut counts, mut waves) =
-            (Items::new(&mut *out), Items::new(folder.spool().0), 0_i64);
-        while let Some(&Reverse(((now, _), _))) = heads.peek() {
-            while let Some(mut head) = heads.peek_mut().filter(|head| head.0.0.0 == now) {
-                let Reverse(((_, change), engine)) = *head;
-                waves += i64::from(change);
-                match engines[engine].next().transpose()? {
-                    Some(next) => *head = Reverse((next, engine)),
-                    None => _ = PeekMut::pop(head),
+            (Items::new(&mut *out), Items::new(folder.spool()), 0);
+        while let Some(&Reverse((change, at))) = heads.peek() {
+            waves += 2 * (change & 1) - 1;
+            match sources[at].next()? {
+                Some(next) => {
+                    heads.peek_mut().into_iter().for_each(|mut head| *head = Reverse((next, at)))
                 }
+                None => _ = heads.pop(),
             }
-            times.number(now)?;
-            counts.number(waves)?;
+            if heads.peek().is_none_or(|&Reverse((next, _))| next >> 1 != change >> 1) {
+                times.number(change >> 1)?;
+                counts.number(waves)?;
+            }
         }
         out.write_all(br#"],"state":["#)?;
-        io::copy(&mut Spool(counts.out).read_back()?, out)?;
+        io::copy(&mut counts.out.read_back()?, out)?;
         out.write_all(b"]}")
     })
 }

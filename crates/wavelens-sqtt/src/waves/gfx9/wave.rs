@@ -3,13 +3,19 @@
 //! An issue token says *that* a wave issued. A later instruction token says *what* it issued, and
 //! its delay gives the duration.
 
+use std::hint::select_unpredictable;
+
 use wavelens_core::{Cycles, Pc};
 
-use super::pending::{Issue, Pending};
 use crate::records::narrow;
 use crate::tokens::gfx9::CYCLES_PER_STEP as STEP;
 use crate::waves::Recording;
 use crate::{Category, Execution, Slot, State};
+
+/// Hardware has a few issues in flight. More mean that tokens were lost.
+const MOST_PENDING: usize = 32;
+
+const NOT_STALLED: i64 = i64::MAX / 2;
 
 /// What an instruction token names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,9 +65,11 @@ pub(super) enum Status {
 pub(super) struct LiveWave {
     pub status: Status,
     pub recording: Recording,
-    pending: Pending,
-    /// When the next instruction last began to stall, if it has.
-    stalled_since: Option<i64>,
+    /// An issue is pending until its instruction token comes. Its record then has no category, and
+    /// its stall lies before its time. No record ahead of this index is pending.
+    first_pending: usize,
+    /// When the next instruction last began to stall, or [`NOT_STALLED`].
+    stalled_since: i64,
     /// By operation code, one more than the index of the latest such record.
     latest: [usize; 32],
 }
@@ -84,31 +92,69 @@ fn end_by(record: &mut Execution, time: i64) {
 impl LiveWave {
     pub fn begin(&mut self, slot: Slot, time: i64, entry: Pc, keeps_timeline: bool) {
         self.recording.begin(slot, time, entry, keeps_timeline);
-        (self.pending, self.stalled_since) = (Pending::default(), None);
+        (self.first_pending, self.stalled_since) = (0, NOT_STALLED);
         (self.status, self.latest) = (Status::Running, [0; 32]);
     }
 
+    /// The next instruction issues or stalls. Which of the two is too random to branch on.
     #[inline(always)]
-    pub fn stall(&mut self, time: i64) {
-        self.stalled_since = Some(time);
-        self.recording.enter(State::Stalled, time);
+    pub fn attempt(&mut self, time: i64, issues: bool) {
+        let records = &mut self.recording.wave.instructions;
+        let (count, stall) =
+            (records.len() + usize::from(issues), narrow(time - self.stalled_since));
+        records.push(Execution {
+            stall_cycles: stall,
+            ..Execution::new(time, Category::Unknown, 0, 0)
+        });
+        records.truncate(count);
+        self.stalled_since = select_unpredictable(issues, NOT_STALLED, time);
+        if count - self.first_pending > MOST_PENDING {
+            self.limit_pending();
+        }
+        if self.recording.keeps_timeline {
+            self.recording.enter(if issues { State::Executing } else { State::Stalled }, time);
+        }
     }
 
-    #[inline(always)]
-    pub fn issue(&mut self, time: i64) {
+    #[cold]
+    fn limit_pending(&mut self) {
+        let records = self.recording.wave.instructions.iter().enumerate().skip(self.first_pending);
+        let mut pending = records.filter(|(_, record)| record.category == Category::Unknown);
+        let (oldest, is_full) = (pending.next(), pending.nth(MOST_PENDING - 1).is_some());
+        let count = self.recording.wave.instructions.len();
+        self.give_up_before(oldest.map_or(count, |(index, _)| index + usize::from(is_full)));
+    }
+
+    /// No instruction token will come for the records ahead of `index`.
+    fn give_up_before(&mut self, index: usize) {
+        let records =
+            self.recording.wave.instructions.iter_mut().take(index).skip(self.first_pending);
+        records.filter(|it| it.category == Category::Unknown).for_each(|it| it.stall_cycles = 0);
+        self.first_pending = self.first_pending.max(index);
+    }
+
+    /// See [`Machine::release_records`](crate::waves::Machine::release_records).
+    pub fn release_records(&mut self) -> usize {
+        let released = self.recording.settled_records(self.first_pending);
+        self.give_up_before(released);
+        self.first_pending -= released;
+        self.latest = self.latest.map(|latest| latest.saturating_sub(released));
+        released
+    }
+
+    pub fn vacate(&mut self, has_retired: bool) {
+        self.status = Status::Vacant;
+        self.give_up_before(self.recording.wave.instructions.len());
+        // A message at the end is the first half of a barrier.
         let records = &mut self.recording.wave.instructions;
-        self.pending.push(Issue {
-            index: records.len(),
-            first_attempt: self.stalled_since.take().unwrap_or(time),
-        });
-        records.push(Execution::new(time, Category::Unknown, 0, 0));
-        self.recording.enter(State::Executing, time);
+        records.pop_if(|last| !has_retired && last.category == Category::Message);
     }
 
     /// An immediate reports only its end. It began when the instruction before it ended.
     #[inline(always)]
     pub fn immediate(&mut self, time: i64) {
         let recording = &mut self.recording;
+        let is_settled = self.first_pending == recording.wave.instructions.len();
         let begin = match recording.wave.instructions.last_mut() {
             // A barrier sends a message on arrival and an immediate on release.
             Some(&mut message) if message.category == Category::Message => {
@@ -129,18 +175,28 @@ impl LiveWave {
             cycles,
             cycles,
         ));
-        recording.enter(State::Executing, begin);
-        recording.push_span(State::Waiting, cycles);
-        recording.since = begin + cycles;
+        if is_settled {
+            self.first_pending = recording.wave.instructions.len();
+        }
+        if recording.keeps_timeline {
+            recording.enter(State::Executing, begin);
+            recording.push_span(State::Waiting, cycles);
+            recording.since = begin + cycles;
+        }
     }
 
     /// Completes the oldest pending issue. `phase` is the engine's guess at which SIMD's turn it is.
     #[inline(always)]
     pub fn instruction(&mut self, time: i64, code: u8, phase: &mut u8) {
-        let Some(Issue { index, first_attempt }) = self.pending.pop() else { return };
         let simd = self.recording.wave.slot.simd;
         let records = &mut self.recording.wave.instructions[..];
-        let issue = records[index].time.0;
+        let (index, issue, stall) = loop {
+            let Some(record) = records.get(self.first_pending) else { return };
+            self.first_pending += 1;
+            if record.category == Category::Unknown {
+                break (self.first_pending - 1, record.time.0, i64::from(record.stall_cycles));
+            }
+        };
         // An overlap shows that the guess was wrong.
         let overlaps = matches!(records, [.., before_last, _] if issue < before_last.end().0);
         *phase = phase.wrapping_add(overlaps.into());
@@ -157,7 +213,7 @@ impl LiveWave {
             },
         };
         let end = issue + STEP + (time - issue - report_delay(*phase, simd, lateness)).max(0);
-        let begin = if first_attempt < issue { first_attempt.max(free_from) } else { issue };
+        let begin = select_unpredictable(stall > 0, (issue - stall).max(free_from), issue);
         self.recording.wave.instructions[index] =
             Execution::new(begin, category, (issue - begin).max(0), (end - begin).max(STEP));
     }
@@ -187,7 +243,7 @@ impl LiveWave {
             Operation::Unrecorded => {}
         }
         self.recording.remove(index);
-        self.pending.close_gap();
+        self.first_pending = index;
         None
     }
 
@@ -240,8 +296,9 @@ impl LiveWave {
             );
             (recording.state, recording.since) = (State::Idle, issue + STEP);
         }
+        let wave = &recording.wave;
         let has_run =
-            !recording.wave.instructions.is_empty() && !recording.wave.timeline.is_empty();
+            !wave.instructions.is_empty() && (!wave.timeline.is_empty() || !wave.is_first_piece());
         if has_run && time > recording.since {
             recording.push_span(recording.state, time - recording.since);
         }

@@ -2,28 +2,28 @@
 
 mod wave;
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use wavelens_core::{Cycles, Generation, Pc};
 
 use self::wave::{LiveWave, Status};
-use super::Engine;
 use super::registers::message;
-use crate::retime;
-use crate::tokens::field;
+use super::{Engine, Machine as _, Recording};
 use crate::tokens::rdna::{
-    Action, Kind, Layout, Operation, Operations, PC_SLOT, SLOT_MASK, SlotFields, Token, VALU_SLOT,
-    VALU_WAVE64, header, queued, register,
+    Action, Kind, Layout, Operation, Operations, PC_SLOT, SLOT_MASK, SlotFields, header,
+    instruction, queued, register,
 };
+use crate::tokens::{Token, field};
 use crate::{
-    Category, Error, Event, EventKind, OtherSimd, Queue, Realtime, Record, ShaderData, Slot,
-    Watermark,
+    Category, Event, EventKind, OtherSimd, Queue, Realtime, Record, ShaderData, Slot, Watermark,
 };
 
 const SLOTS: usize = 32;
 
 /// How long after its end a wave can still be sent a token.
 const STRAGGLER_CYCLES: i64 = 1 << 16;
+
+/// Retired waves are looked for after this many tokens.
+const TOKENS_BETWEEN_RELEASES: usize = 512;
 
 /// The lane counts by which a start token marks the steps of a context switch.
 pub(crate) const CONTEXT_SAVE: [u8; 4] = [66, 67, 70, 71];
@@ -53,6 +53,12 @@ fn queue_of(bits: u64) -> Queue {
     Queue { me: queued::ME.byte(bits), pipe: queued::PIPE.byte(bits) }
 }
 
+/// How long the instruction token `bits` takes to issue.
+#[inline(always)]
+fn cycles_of(operation: Operation, bits: u64) -> i64 {
+    i64::from(operation.cycles) << instruction::WAVE64.get(bits)
+}
+
 /// The slots whose bits are set in a token's mask.
 #[inline]
 fn slots_in_mask(bits: u64) -> impl Iterator<Item = u8> {
@@ -74,31 +80,35 @@ impl<'e, 'a> Machine<'e, 'a> {
             operations: (layout.operations)(header),
             waves: std::array::from_fn(|_| LiveWave::default()),
             recent: [None; 5],
-            saved: HashMap::new(),
+            saved: HashMap::default(),
             reading: None,
         }
     }
 
-    pub fn take(&mut self, tokens: &[Token]) -> Result<(), Error> {
+    fn take_run(&mut self, tokens: &[Token]) {
         // In order of frequency. A jump table is predicted worse than this chain.
-        for token in tokens {
+        for &token in tokens {
             let (time, bits) = (token.time(), token.bits);
-            if token.is(Kind::Valu) {
-                if let Some(wave) = self.running(VALU_SLOT.byte(bits)) {
-                    wave.issue(time, Category::Valu, 1 + VALU_WAVE64.get(bits) as i64);
+            if token.kind() == Kind::Instruction as u8 {
+                let operation = self.operations.0[instruction::OPERATION.get(bits) as usize];
+                let wave = &mut self.waves[usize::from(instruction::SLOT.byte(bits))];
+                match operation.action {
+                    Action::Issue(category)
+                        if wave.status == Status::Running && !wave.has_loaded_scale =>
+                    {
+                        wave.issue(time, category, cycles_of(operation, bits))
+                    }
+                    _ => self.instruction(time, bits, operation),
                 }
-            } else if token.is(Kind::Instruction) {
-                self.instruction(time, bits)?;
-            } else if token.is(Kind::Ready) {
+            } else if token.kind() == Kind::Ready as u8 {
                 slots_in_mask(bits)
                     .for_each(|slot| self.waves[usize::from(slot) % SLOTS].ready(time));
-            } else if token.is(Kind::Immediate) {
+            } else if token.kind() == Kind::Immediate as u8 {
                 self.immediate(time, self.layout.immediate_slot.byte(bits));
             } else {
-                self.take_uncommon(token.kind(), time, bits)?;
+                self.take_uncommon(Kind::of(token), time, bits);
             }
         }
-        tokens.last().map_or(Ok(()), |last| self.release_retired(last.time()))
     }
 
     #[inline]
@@ -107,18 +117,16 @@ impl<'e, 'a> Machine<'e, 'a> {
             .filter(|wave| wave.status == Status::Running)
     }
 
-    #[inline]
+    #[inline(always)]
     fn immediate(&mut self, time: i64, slot: u8) {
         if let Some(wave) = self.running(slot) {
             wave.immediate(time);
         }
     }
 
-    #[inline]
-    fn instruction(&mut self, time: i64, bits: u64) -> Result<(), Error> {
-        let slot = self.layout.instruction_slot.byte(bits);
-        let Operation { action, cycles } =
-            self.operations.0[self.layout.operation.get(bits) as usize % 512];
+    #[inline(never)]
+    fn instruction(&mut self, time: i64, bits: u64, operation: Operation) {
+        let (slot, Operation { action, cycles }) = (instruction::SLOT.byte(bits), operation);
         if let Action::OtherSimd(category) = action {
             let wgp = self.traced(0).cu;
             return self.engine.send(Record::OtherSimd(OtherSimd {
@@ -131,7 +139,7 @@ impl<'e, 'a> Machine<'e, 'a> {
         if action == Action::RecentValu {
             self.make_most_recent(slot);
         }
-        let cycles = i64::from(cycles) << self.layout.instruction_wave64.get(bits);
+        let cycles = cycles_of(operation, bits);
         let wave = &mut self.waves[usize::from(slot) % SLOTS];
         let scale = i64::from(std::mem::take(&mut wave.has_loaded_scale));
         match (wave.status, action) {
@@ -158,7 +166,6 @@ impl<'e, 'a> Machine<'e, 'a> {
             (Status::Running | Status::Trapped, Action::LeaveTrap) => wave.leave_trap(time),
             _ => {}
         }
-        Ok(())
     }
 
     fn make_most_recent(&mut self, slot: u8) {
@@ -168,7 +175,7 @@ impl<'e, 'a> Machine<'e, 'a> {
     }
 
     #[inline(never)]
-    fn take_uncommon(&mut self, kind: Kind, time: i64, bits: u64) -> Result<(), Error> {
+    fn take_uncommon(&mut self, kind: Kind, time: i64, bits: u64) {
         match kind {
             Kind::Immediates => slots_in_mask(bits).for_each(|slot| self.immediate(time, slot)),
             Kind::RecentValu => {
@@ -186,29 +193,28 @@ impl<'e, 'a> Machine<'e, 'a> {
                     .into_iter()
                     .for_each(|wave| wave.recording.new_pc(pc));
             }
-            Kind::WaveStart => self.start(time, bits)?,
-            Kind::WaveEnd => self.end(time, slot_of(self.layout.end, bits))?,
-            Kind::ShaderData | Kind::ShortShaderData => self.shader_data(time, bits, kind)?,
-            Kind::Register => self.write_register(time, bits)?,
+            Kind::WaveStart => self.start(time, bits),
+            Kind::WaveEnd => self.end(time, slot_of(self.layout.end, bits)),
+            Kind::ShaderData | Kind::ShortShaderData => self.shader_data(time, bits, kind),
+            Kind::Register => self.write_register(time, bits),
             Kind::RegisterInit if queued::INIT_KIND.byte(bits) == queued::INIT_KIND_DISPATCH => {
-                self.engine.dispatch(time, queue_of(bits), queued::INIT_DATA.get(bits) as u32)?;
+                self.engine.dispatch(time, queue_of(bits), queued::INIT_DATA.get(bits) as u32);
             }
-            Kind::Event => self.event(time, bits)?,
-            Kind::Misc => self.misc(time, bits)?,
+            Kind::Event => self.event(time, bits),
+            Kind::Misc => self.misc(time, bits),
             Kind::Header if bits != self.header => {
                 (self.header, self.operations) = (bits, (self.layout.operations)(bits));
             }
             Kind::Realtime | Kind::RealtimeOrRepeat => {
-                self.read_clock(Realtime { time: Cycles(time), ticks: bits }, kind)?
+                self.read_clock(Realtime { time: Cycles(time), ticks: bits }, kind)
             }
             // AMD's decoder blends the two into one wrong row. Its folder then lacks both readings,
             // and a raw trace must give the same clock as its folder.
             Kind::CutRealtime => _ = self.reading.take_if(|held| bits <= held.ticks),
-            Kind::Lost => self.engine.lose_tokens(time, bits)?,
+            Kind::Lost => self.engine.lose_tokens(time, bits),
             Kind::Reserved => self.engine.health.corrupt_tokens.add(bits),
             _ => {}
         }
-        Ok(())
     }
 
     /// The slot `index` of the traced SIMD.
@@ -219,49 +225,48 @@ impl<'e, 'a> Machine<'e, 'a> {
     }
 
     /// Begins a wave in `slot` of the traced SIMD, after handing on the one that was there.
-    fn begin(&mut self, time: i64, slot: Slot, entry: Pc) -> Result<(), Error> {
-        self.finish(slot.index.into(), time)?;
+    fn begin(&mut self, time: i64, slot: Slot, entry: Pc) {
+        self.finish(slot.index.into(), time);
         let wave = &mut self.waves[usize::from(slot.index)];
-        wave.begin(slot, time, entry, self.engine.wants_timelines());
-        wave.recording.barrier_wait_may_be_silent =
+        wave.begin(slot, time, entry, self.engine.wants_timelines);
+        wave.recording.clues.barrier_wait_may_be_silent =
             self.layout.silent_barrier_wait.is_set(self.header);
-        Ok(())
     }
 
-    fn start(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+    fn start(&mut self, time: i64, bits: u64) {
         let (slot, lanes) = (slot_of(self.layout.start, bits), self.layout.start_lanes.byte(bits));
         if CONTEXT_SAVE.contains(&lanes) {
             return self.save(time, slot);
         } else if CONTEXT_RESTORE.contains(&lanes) {
             return self.restore(time, slot);
         } else if CONTEXT_STEPS.contains(&lanes) {
-            return Ok(());
+            return;
         }
         let queue =
             Queue { me: self.layout.start_me.byte(bits), pipe: self.layout.start_pipe.byte(bits) };
         let entry = self.engine.registers.entry(queue);
         if slot == self.traced(slot.index) {
-            self.begin(time, slot, entry)?;
+            self.begin(time, slot, entry);
         }
         self.engine.launch_wave(time, slot, entry)
     }
 
-    fn save(&mut self, time: i64, slot: Slot) -> Result<(), Error> {
+    fn save(&mut self, time: i64, slot: Slot) {
         let is_traced = slot == self.traced(slot.index);
         let wave = &mut self.waves[usize::from(slot.index)];
         if is_traced && wave.status != Status::Vacant {
             wave.enter_trap(time);
         }
-        let Some(entry) = *self.engine.resident(slot) else { return Ok(()) };
+        let Some(entry) = *self.engine.resident(slot) else { return };
         self.saved.insert(slot, entry);
         self.engine.occupancy(time, slot, false, entry)
     }
 
-    fn restore(&mut self, time: i64, slot: Slot) -> Result<(), Error> {
+    fn restore(&mut self, time: i64, slot: Slot) {
         if slot == self.traced(slot.index) {
             let at = usize::from(slot.index);
             if self.waves[at].status == Status::Vacant || self.waves[at].has_retired {
-                self.begin(time, slot, Pc::default())?;
+                self.begin(time, slot, Pc::default());
             }
             self.waves[at].prolong_trap(time);
             self.waves[at].status = Status::Trapped;
@@ -271,7 +276,7 @@ impl<'e, 'a> Machine<'e, 'a> {
         self.engine.occupancy(time, slot, true, entry)
     }
 
-    fn end(&mut self, time: i64, slot: Slot) -> Result<(), Error> {
+    fn end(&mut self, time: i64, slot: Slot) {
         let is_traced = slot == self.traced(slot.index);
         let wave = &mut self.waves[usize::from(slot.index)];
         if is_traced && wave.status != Status::Vacant && !wave.has_retired {
@@ -280,10 +285,10 @@ impl<'e, 'a> Machine<'e, 'a> {
         self.engine.retire_wave(time, slot)
     }
 
-    fn shader_data(&mut self, time: i64, bits: u64, kind: Kind) -> Result<(), Error> {
+    fn shader_data(&mut self, time: i64, bits: u64, kind: Kind) {
         let layout = self.layout;
         if layout.data_is_mask.is_set(bits) {
-            return Ok(());
+            return;
         }
         let (width, mut flags) =
             if kind == Kind::ShaderData { (32, 0) } else { (8, ShaderData::IMMEDIATE) };
@@ -295,7 +300,7 @@ impl<'e, 'a> Machine<'e, 'a> {
         self.engine.send(Record::ShaderData(ShaderData { time: Cycles(time), value, slot, flags }))
     }
 
-    fn read_clock(&mut self, new: Realtime, kind: Kind) -> Result<(), Error> {
+    fn read_clock(&mut self, new: Realtime, kind: Kind) {
         match self.reading.replace(new) {
             Some(old)
                 if kind == Kind::RealtimeOrRepeat
@@ -305,13 +310,12 @@ impl<'e, 'a> Machine<'e, 'a> {
                     time: Cycles(old.time.0.midpoint(new.time.0)),
                     ticks: old.ticks.midpoint(new.ticks),
                 });
-                Ok(())
             }
-            old => old.map_or(Ok(()), |old| self.engine.send(Record::Realtime(old))),
+            old => old.into_iter().for_each(|old| self.engine.send(Record::Realtime(old))),
         }
     }
 
-    fn write_register(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+    fn write_register(&mut self, time: i64, bits: u64) {
         let queue = Queue { me: register::ME.byte(bits), pipe: register::PIPE.byte(bits) };
         let (address, data) = (register::ADDRESS.get(bits) as u16, register::DATA.get(bits) as u32);
         let is_compute = register::IS_COMPUTE.is_set(bits);
@@ -319,18 +323,17 @@ impl<'e, 'a> Machine<'e, 'a> {
             self.engine.registers.write_compute(queue, address, data);
         }
         if address == message::REGISTER && (!is_compute || self.layout.markers_are_compute_writes) {
-            self.engine.write_message(time, queue, data)?;
+            self.engine.write_message(time, queue, data);
         }
-        Ok(())
     }
 
-    fn event(&mut self, time: i64, bits: u64) -> Result<(), Error> {
+    fn event(&mut self, time: i64, bits: u64) {
         let kind = match queued::EVENT.byte(bits) {
             0x04 | 0x06 | 0x14 | 0x16 => EventKind::CacheFlush,
             0x07 => EventKind::PartialFlush,
             0x28 => EventKind::BottomOfPipe,
             0x36 => EventKind::TraceFlush,
-            _ => return Ok(()),
+            _ => return,
         };
         self.engine.send(Record::Event(Event {
             time: Cycles(time),
@@ -340,43 +343,69 @@ impl<'e, 'a> Machine<'e, 'a> {
         }))
     }
 
-    fn misc(&mut self, time: i64, bits: u64) -> Result<(), Error> {
-        let flags = bits >> self.layout.misc_save_context.first;
+    fn misc(&mut self, time: i64, bits: u64) {
+        let flags = self.layout.misc_flags.get(bits);
         if flags & 1 == 1 {
             let running = self.waves.iter_mut().filter(|wave| wave.status == Status::Running);
             running.for_each(|wave| wave.status = Status::Trapped);
         }
         let kinds = [EventKind::SaveContext, EventKind::TraceStallBegin, EventKind::TraceStallEnd];
-        let mut flagged = kinds.into_iter().enumerate().filter(|(bit, _)| flags >> bit & 1 == 1);
-        flagged.try_for_each(|(_, kind)| self.engine.event(time, kind))
+        let flagged = kinds.into_iter().enumerate().filter(|(bit, _)| flags >> bit & 1 == 1);
+        flagged.for_each(|(_, kind)| self.engine.event(time, kind))
     }
 
     /// Hands on retired waves whose slot stays empty, so that they do not hold back `Watermark`.
-    fn release_retired(&mut self, now: i64) -> Result<(), Error> {
+    fn release_retired(&mut self, now: i64) {
         for at in 0..SLOTS {
             let wave = &self.waves[at];
             if wave.has_retired && now - wave.recording.wave.end.0 > STRAGGLER_CYCLES {
-                self.finish(at, now)?;
+                self.finish(at, now);
             }
         }
-        Ok(())
     }
 
-    fn finish(&mut self, at: usize, now: i64) -> Result<(), Error> {
+    fn finish(&mut self, at: usize, now: i64) {
         if std::mem::take(&mut self.waves[at].status) == Status::Vacant {
-            return Ok(());
+            return;
         }
-        let live = self.waves.iter().filter(|wave| wave.status != Status::Vacant);
-        let watermark = live.map(|wave| wave.recording.wave.begin).fold(Cycles(now), Cycles::min);
-        let wave = &mut self.waves[at];
-        let has_retired = std::mem::take(&mut wave.has_retired);
-        retime::extend_barriers(&mut wave.recording.wave);
-        self.engine.finish(&mut wave.recording, has_retired, Watermark([watermark; 4]))
+        let (watermark, wave) = (self.watermark(Cycles(now)), &mut self.waves[at]);
+        self.engine.finish(&mut wave.recording, std::mem::take(&mut wave.has_retired), watermark)
+    }
+}
+
+impl<'a> super::Machine<'a> for Machine<'_, 'a> {
+    fn engine(&mut self) -> &mut Engine<'a> {
+        self.engine
     }
 
-    /// Hands on what is left when the trace ends.
-    pub fn close(mut self) -> Result<(), Error> {
-        self.reading.iter().try_for_each(|&last| self.engine.send(Record::Realtime(last)))?;
-        (0..SLOTS).try_for_each(|at| self.finish(at, i64::MAX))
+    fn take(&mut self, tokens: &[Token]) {
+        for run in tokens.chunks(TOKENS_BETWEEN_RELEASES) {
+            self.take_run(run);
+            self.release_retired(run[run.len() - 1].time());
+        }
+    }
+
+    fn close(&mut self) {
+        self.reading.iter().for_each(|&last| self.engine.send(Record::Realtime(last)));
+        (0..SLOTS).for_each(|at| self.finish(at, i64::MAX))
+    }
+
+    fn slot_count(&self) -> usize {
+        SLOTS
+    }
+
+    fn live(&mut self, at: usize) -> Option<&mut Recording> {
+        let wave = &mut self.waves[at];
+        (wave.status != Status::Vacant).then_some(&mut wave.recording)
+    }
+
+    fn release_records(&mut self, at: usize) -> usize {
+        let recording = &self.waves[at].recording;
+        recording.settled_records(recording.wave.instructions.len())
+    }
+
+    fn watermark(&self, now: Cycles) -> Watermark {
+        let live = self.waves.iter().filter(|wave| wave.status != Status::Vacant);
+        Watermark([live.map(|wave| wave.recording.delivered_until).fold(now, Cycles::min); 4])
     }
 }

@@ -1,5 +1,7 @@
 //! The timing of one wave on gfx10 and later, where a token reports an instruction as it issues.
 
+use std::hint::select_unpredictable;
+
 use wavelens_core::{Cycles, Pc};
 
 use crate::records::narrow;
@@ -44,8 +46,8 @@ impl LiveWave {
     #[inline(always)]
     pub fn issue(&mut self, time: i64, category: Category, cycles: i64) {
         let recording = &mut self.recording;
-        let begin =
-            if recording.state == State::Stalled { recording.since.min(time) } else { time };
+        let has_stalled = recording.state == State::Stalled;
+        let begin = select_unpredictable(has_stalled, recording.since.min(time), time);
         recording.wave.instructions.push(Execution::new(
             begin,
             category,
