@@ -37,7 +37,7 @@ pub use error::Error;
 pub use function::{Function, ListedInstruction};
 pub use inspection::{Inspection, LaunchHints};
 pub use library::CodeLibrary;
-pub use listing::{Listing, ListingRow};
+pub use listing::{Listing, ListingCache, ListingRow};
 pub use name_table::{ClockLayout, MarkerKind, MarkerName, NameTable, NameTables};
 pub use occupancy::{Demand, Limiter, NextStep, Occupancy};
 pub use resources::Resources;

@@ -7,7 +7,7 @@ use wavelens_core::{CodeObjectId, Gpu, Note, Pc};
 use wavelens_inputs::InputFile;
 
 use crate::elf::has_name_table;
-use crate::{CodeObject, Error, Function, Listing, NameTable, NameTables, Symbol, notes};
+use crate::{CodeObject, Error, Function, Listing, ListingCache, NameTable, NameTables, Symbol, notes};
 
 /// A code object that is opened when it is first needed.
 struct LazyObject {
@@ -31,6 +31,8 @@ impl LazyObject {
     }
 }
 
+type SpareListing = OnceLock<Result<Arc<Listing>, Error>>;
+
 /// Code objects by id, and listings for the code that has none. Threads may share it.
 #[derive(Default)]
 pub struct CodeLibrary {
@@ -40,7 +42,8 @@ pub struct CodeLibrary {
     load_bases: BTreeMap<u64, CodeObjectId>,
     listings: Vec<Listing>,
     /// Each is opened when the objects first fail to serve.
-    spare_listings: Vec<(InputFile, OnceLock<Result<Listing, Error>>)>,
+    spare_listings: Vec<(InputFile, SpareListing)>,
+    opened_spares: ListingCache,
     /// Those that came without their code object.
     name_tables: NameTables,
     functions: Mutex<HashMap<Pc, Option<Arc<Function>>>>,
@@ -195,8 +198,8 @@ impl CodeLibrary {
     fn in_listing(&self, pc: Pc) -> Option<&Arc<Function>> {
         // An absolute address is better placed in an object, which knows its function.
         let spares = self.spare_listings.iter().filter(|_| pc.object != CodeObjectId::ABSOLUTE);
-        let spares = spares.flat_map(|(file, opened)| opened.get_or_init(|| Listing::open(file)));
-        self.listings.iter().chain(spares).find_map(|listing| listing.function_at(pc))
+        let spares = spares.flat_map(|(file, opened)| opened.get_or_init(|| self.opened_spares.open(file)));
+        self.listings.iter().chain(spares.map(Arc::as_ref)).find_map(|listing| listing.function_at(pc))
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use wavelens_core::{Gpu, Pc};
@@ -15,7 +16,7 @@ use crate::name_table::StoredTables;
 use crate::{Error, Function, ListedInstruction, NameTables, Source};
 
 /// One row of `code.json`, without its totals.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ListingRow {
     /// An instruction, or `; symbol` ahead of a function.
     pub text: String,
@@ -88,6 +89,11 @@ pub struct Listing {
 impl Listing {
     /// Reads a `code.json`.
     pub fn open(input: impl Into<InputFile>) -> Result<Self, Error> {
+        let (rows, name_tables) = Self::read(&input.into())?;
+        Ok(Self { name_tables, ..Self::from_rows(rows) })
+    }
+
+    fn read(input: &InputFile) -> Result<(Vec<ListingRow>, NameTables), Error> {
         #[derive(Deserialize)]
         struct File {
             #[serde(deserialize_with = "Option::deserialize")]
@@ -96,15 +102,14 @@ impl Listing {
             #[serde(flatten)]
             tables: StoredTables,
         }
-        let input = input.into();
-        let file: File = serde_json::from_str(&read_text(&input)?)
+        let file: File = serde_json::from_str(&read_text(input)?)
             .map_err(|cause| Error::Listing { path: input.path().to_owned(), cause })?;
         let mut rows = file.code.unwrap_or_default();
         if let Some(functions) = file.kernels.filter(|functions| !functions.is_empty()) {
             rows.retain(|row| row.name().is_none());
             rows.extend(functions.into_iter().map(ListingRow::from));
         }
-        Ok(Self { name_tables: file.tables.into(), ..Self::from_rows(rows) })
+        Ok((rows, file.tables.into()))
     }
 
     /// Builds a listing from rows in any order. Of rows with one address, the last stays.
@@ -194,6 +199,27 @@ impl Listing {
     pub fn gpu(&self) -> Option<&'static Gpu> {
         let listed = self.functions.iter().flat_map(|function| &function.instructions);
         implied_gpu(listed.map(|it| &it.instruction))
+    }
+}
+
+/// Opens listings, and gives those that differ only in their totals as one. A capture has a listing
+/// for each dispatch, and most of them repeat. Threads may share it.
+#[derive(Default)]
+pub struct ListingCache(Mutex<HashMap<Vec<ListingRow>, Vec<Arc<Listing>>>>);
+
+impl ListingCache {
+    /// As [`Listing::open`].
+    pub fn open(&self, input: &InputFile) -> Result<Arc<Listing>, Error> {
+        let (rows, name_tables) = Listing::read(input)?;
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = |alike: &Vec<Arc<Listing>>| alike.iter().find(|it| it.name_tables == name_tables).cloned();
+        if let Some(known) = lock().get(&rows).and_then(find) {
+            return Ok(known);
+        }
+        let new = Listing { name_tables: name_tables.clone(), ..Listing::from_rows(rows.clone()) };
+        let mut known = lock();
+        let alike = known.entry(rows).or_default();
+        Ok(find(alike).unwrap_or_else(|| Arc::clone(alike.push_mut(Arc::new(new)))))
     }
 }
 

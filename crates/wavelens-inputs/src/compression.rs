@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use flate2::bufread::MultiGzDecoder;
 
 const BUFFER_BYTES: usize = 64 << 10;
+const HEAD_BYTES: usize = 1 << 10;
 /// So much may be unpacked whatever the ratio. As rows of one short cell, it fills half a gigabyte.
 pub(crate) const FREE_BYTES: u64 = 16 << 20;
 
@@ -64,7 +65,8 @@ impl Compression {
 /// damage cannot pass for the end of the file.
 pub(crate) fn unpack(file: impl Read + Send + 'static) -> io::Result<(Bytes, Option<Compression>)> {
     let packed_bytes = Arc::new(AtomicU64::new(0));
-    let mut file = BufReader::with_capacity(BUFFER_BYTES, Counted(file, packed_bytes.clone()));
+    // Readers bring their own buffers, so that a plain file is copied only once.
+    let mut file = BufReader::with_capacity(HEAD_BYTES, Counted(file, packed_bytes.clone()));
     let head = file.fill_buf()?;
     if let Some((_, name)) = NOT_READ.iter().find(|(magic, _)| head.starts_with(magic)) {
         return Err(io::Error::other(format!(
@@ -72,6 +74,7 @@ pub(crate) fn unpack(file: impl Read + Send + 'static) -> io::Result<(Bytes, Opt
         )));
     }
     let Some(compression) = Compression::of(head) else { return Ok((Box::new(file), None)) };
+    let file = BufReader::with_capacity(BUFFER_BYTES, file);
     let decoder: Bytes = match compression {
         Compression::Gzip => Box::new(MultiGzDecoder::new(file)),
         Compression::Zstd => Box::new(zstd::Decoder::with_buffer(file)?),

@@ -13,7 +13,7 @@ use crate::compression::unpack;
 use crate::folder::Folder;
 use crate::kind::Kind;
 use crate::names;
-use crate::paths::plain_name;
+use crate::paths::{joined, plain_name};
 
 /// A file to read: plain or compressed, and on disk, from an archive or from a pipe. It is cheap
 /// to clone, and files compare by their paths.
@@ -34,16 +34,16 @@ struct Shared {
     name: String,
     folder: Folder,
     /// The plain bytes of a compressed file, once a reader has needed them on disk.
-    unpacked: OnceLock<(Folder, PathBuf)>,
+    unpacked: OnceLock<Box<(Folder, PathBuf)>>,
 }
 
 impl InputFile {
     pub(crate) fn new(folder: &Folder, name: &OsStr) -> Self {
-        Self::stored_at(folder.join(name), folder.location().join(name), folder.clone())
+        Self::stored_at(folder.join(name), joined(folder.location(), name), folder.clone())
     }
 
     pub(crate) fn stored_at(path: PathBuf, location: PathBuf, folder: Folder) -> Self {
-        let name = plain_name(path.file_name().unwrap_or_default());
+        let name = plain_name(path.file_name().unwrap_or_default()).into_owned();
         let kind = names::parse(&name).0;
         let shared = Arc::new(Shared { path, location, name, folder, unpacked: OnceLock::new() });
         Self { shared, kind, is_named: false }
@@ -131,9 +131,9 @@ impl InputFile {
             let folder = Folder::temporary(self.path())?;
             let copy = folder.location().join("unpacked");
             io::copy(&mut bytes, &mut File::create_new(&copy)?)?;
-            Ok(&unpacked.get_or_init(|| (folder, copy)).1)
+            Ok(&unpacked.get_or_init(|| (folder, copy).into()).1)
         };
-        unpacked.get().map_or_else(|| write().at(self.path()), |(_, copy)| Ok(copy))
+        unpacked.get().map_or_else(|| write().at(self.path()), |known| Ok(&known.1))
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use wavelens_core::scratch;
 
-use crate::paths::plain_name;
+use crate::paths::{joined, plain_name};
 
 /// A folder that holds inputs. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -19,6 +19,7 @@ pub struct Folder(Arc<Shared>);
 struct Shared {
     path: PathBuf,
     location: PathBuf,
+    real_location: OnceLock<PathBuf>,
     /// What an archive or a pipe was written to. It is removed with the last file that needs it.
     scratch: Option<Arc<scratch::Folder>>,
     entries: OnceLock<io::Result<Vec<(OsString, FileType)>>>,
@@ -44,8 +45,8 @@ impl Folder {
     }
 
     fn new(path: PathBuf, location: PathBuf, scratch: Option<Arc<scratch::Folder>>) -> Self {
-        let (entries, by_plain_name) = Default::default();
-        Self(Arc::new(Shared { path, location, scratch, entries, by_plain_name }))
+        let (real_location, entries, by_plain_name) = Default::default();
+        Self(Arc::new(Shared { path, location, real_location, scratch, entries, by_plain_name }))
     }
 
     /// What messages call it. Inside an archive, this goes on from the archive's own path.
@@ -55,12 +56,26 @@ impl Folder {
 
     /// The path of its entry `name`, as messages give it.
     pub(crate) fn join(&self, name: &OsStr) -> PathBuf {
-        self.0.path.join(name)
+        joined(&self.0.path, name)
     }
 
     /// Where it is on disk. For a folder of an archive, that is a temporary place.
     pub fn location(&self) -> &Path {
         &self.0.location
+    }
+
+    /// That place as an absolute path without links.
+    pub fn real_location(&self) -> io::Result<&Path> {
+        match self.0.real_location.get() {
+            Some(known) => Ok(known),
+            None => self.0.location.canonicalize().map(|real| &**self.0.real_location.get_or_init(|| real)),
+        }
+    }
+
+    /// The same folder, whose real location is known.
+    pub(crate) fn really_at(self, real: PathBuf) -> Self {
+        self.0.real_location.get_or_init(|| real);
+        self
     }
 
     pub(crate) fn is_temporary(&self) -> bool {
@@ -77,7 +92,7 @@ impl Folder {
     pub fn parent(&self) -> Option<Self> {
         let Shared { path, location, scratch, .. } = &*self.0;
         let Some(scratch) = scratch else {
-            return Some(Self::at(location.canonicalize().ok()?.parent()?));
+            return Some(Self::at(self.real_location().ok()?.parent()?));
         };
         let above = location.parent().filter(|above| *above != scratch.path())?;
         Some(Self::new(path.parent()?.to_owned(), above.to_owned(), Some(scratch.clone())))
@@ -106,10 +121,10 @@ impl Folder {
         let entries = self.entries().ok()?;
         let index = || {
             let files = entries.iter().enumerate().rev().filter(|(_, entry)| self.is_file(entry));
-            files.map(|(at, (name, _))| (plain_name(name), at)).collect()
+            files.map(|(at, (name, _))| (plain_name(name).into_owned(), at)).collect()
         };
         let exact = entries.binary_search_by(|(name, _)| (**name).cmp(wanted)).ok();
-        let alike = || self.0.by_plain_name.get_or_init(index).get(&plain_name(wanted)).copied();
+        let alike = || self.0.by_plain_name.get_or_init(index).get(&*plain_name(wanted)).copied();
         Some(&entries[exact.filter(|&at| self.is_file(&entries[at])).or_else(alike)?].0)
     }
 

@@ -1,5 +1,6 @@
 //! Tells from the start of a file what its name leaves open.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 
@@ -11,7 +12,7 @@ use crate::file::InputFile;
 use crate::json::{JsonError, JsonFault, JsonReader};
 use crate::kind::{CounterLayout, Kind};
 use crate::names::TraceName;
-use crate::paths::{has_extension, uncompressed_name};
+use crate::paths::{has_extension, is_compressed};
 use crate::rocprofv3::{self, ResultsVisitor, SAMPLE_SECTIONS, SAMPLED_INSTRUCTIONS, TOP_KEY};
 use crate::sqlite::{self, Database};
 use crate::stream::{Reading, open_text, read_head};
@@ -21,6 +22,9 @@ const JSON_HEAD_BYTES: u64 = 4 << 20;
 /// Most JSON files show in their first few keys that they are something else.
 const JSON_BUFFER_BYTES: usize = 4 << 10;
 const ASSEMBLY_HEAD_BYTES: u64 = 64 << 10;
+const ASSEMBLY_SIGNS: [&str; 5] = [".amdgcn_target", ".amdhsa_", "s_waitcnt", "s_load_", "s_endpgm"];
+/// A profile in JSON or CSV has one of these.
+const PROFILE_WORDS: [&str; 6] = ["traceevents", "\"ph\"", TOP_KEY, "counter", "instruction", "beginns"];
 /// An offload bundle, a compressed one, and an ELF file for the host.
 const BUNDLE_STARTS: [&[u8]; 3] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB", b"\x7fELF"];
 /// Bytes 18 and 19 of an ELF file for AMDGPU.
@@ -52,11 +56,11 @@ fn kind_of(file: &InputFile) -> Result<Kind, FileError> {
             Ok(Kind::Csv)
         }
         // A build leaves the host's assembly beside the GPU's.
-        Kind::Assembly if !file.is_named() && !is_assembly(file)? => Ok(Kind::Other),
+        Kind::Assembly if !file.is_named() && (is_plainly_unrelated(file, &ASSEMBLY_SIGNS) || !is_assembly(file)?) => Ok(Kind::Other),
         kind if kind.is_taken() => Ok(kind),
         Kind::Other => by_content(file),
         _ if file.is_named() => by_content(file),
-        kind @ (Kind::Json | Kind::Csv) if is_plainly_unrelated(file) => Ok(kind),
+        kind @ (Kind::Json | Kind::Csv) if is_plainly_unrelated(file, &PROFILE_WORDS) => Ok(kind),
         Kind::Json => json(file),
         Kind::Csv => csv(file),
         Kind::Database => database(file),
@@ -64,25 +68,27 @@ fn kind_of(file: &InputFile) -> Result<Kind, FileError> {
     }
 }
 
-/// Whether `file` is short, plain text without any of the words that mark a profile. Projects hold
-/// such files by the thousand, and this costs one read and no parser.
-fn is_plainly_unrelated(file: &InputFile) -> bool {
-    const WORDS: [&str; 6] =
-        ["traceevents", "\"ph\"", TOP_KEY, "counter", "instruction", "beginns"];
+/// Whether `file` is short, plain text without any of these lower-case `words`. Projects hold such
+/// files by the thousand, and this costs one read and no parser.
+fn is_plainly_unrelated(file: &InputFile, words: &[&str]) -> bool {
     let mut head = [0; JSON_BUFFER_BYTES];
     let Ok(length) = File::open(file.location()).and_then(|mut it| it.read(&mut head)) else {
         return false;
     };
     head[..length].make_ascii_lowercase();
-    let lacks_words = |text: &str| !WORDS.iter().any(|word| text.contains(word));
+    let lacks_words = |text: &str| !words.iter().any(|word| holds(text.as_bytes(), word));
     length < head.len()
         && !file.name().ends_with("results.json")
         && str::from_utf8(&head[..length]).is_ok_and(lacks_words)
 }
 
+fn holds(text: &[u8], word: &str) -> bool {
+    memchr::memmem::find(text, word.as_bytes()).is_some()
+}
+
 /// Whether a file of this name is worth a look although the name tells no kind.
-pub(crate) fn is_worth_a_look(name: &str) -> bool {
-    uncompressed_name(name) != name || has_extension(name.as_ref(), &["rgp"])
+pub(crate) fn is_worth_a_look(name: &OsStr) -> bool {
+    is_compressed(name) || has_extension(name.as_ref(), &["rgp"])
 }
 
 fn not_read(file: &InputFile, what: &str) -> Result<Kind, FileError> {
@@ -113,8 +119,8 @@ fn by_content(file: &InputFile) -> Result<Kind, FileError> {
     let is_binary = head.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
     if head.starts_with(b"\n") && is_binary {
         // So is an XPlane file, whose first plane has its name near its start.
-        let has = |name: &[u8]| memchr::memmem::find(&head[..head.len().min(32)], name).is_some();
-        return Ok(if has(b"/device:") || has(b"/host:") { Kind::Xplane } else { Kind::Pftrace });
+        let has = |name| holds(&head[..head.len().min(32)], name);
+        return Ok(if has("/device:") || has("/host:") { Kind::Xplane } else { Kind::Pftrace });
     }
     for sniff in [json, csv] {
         let kind = sniff(file)?;
@@ -130,10 +136,9 @@ fn by_content(file: &InputFile) -> Result<Kind, FileError> {
 
 /// Whether a line near the start begins as only AMDGPU assembly does.
 fn is_assembly(file: &InputFile) -> Result<bool, FileError> {
-    const SIGNS: [&str; 5] = [".amdgcn_target", ".amdhsa_", "s_waitcnt", "s_load_", "s_endpgm"];
     let head = read_head(file, ASSEMBLY_HEAD_BYTES)?;
-    let has_sign = |line: &str| SIGNS.iter().any(|sign| line.trim_start().starts_with(sign));
-    Ok(String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').lines().any(has_sign))
+    let has_sign = |line: &str| ASSEMBLY_SIGNS.iter().any(|sign| line.trim_start().starts_with(sign));
+    Ok(ASSEMBLY_SIGNS.iter().any(|sign| holds(&head, sign)) && String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').lines().any(has_sign))
 }
 
 fn database(file: &InputFile) -> Result<Kind, FileError> {

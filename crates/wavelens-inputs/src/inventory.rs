@@ -68,18 +68,17 @@ impl Inventory {
     fn keep(&mut self, files: Vec<InputFile>) {
         let mut seen = HashSet::default();
         let is_copy = files.iter().map(|file| {
-            file.kind().is_taken() && !seen.insert((file.folder().path(), file.name()))
+            file.kind().is_taken() && !seen.insert((file.folder().path().as_os_str(), file.name()))
         });
         let mut is_copy = Vec::from_iter(is_copy).into_iter();
-        let copies: Vec<_>;
-        (copies, self.files) = files.into_iter().partition(|_| is_copy.next() == Some(true));
+        self.files = files;
+        let copies = Vec::from_iter(self.files.extract_if(.., |_| is_copy.next() == Some(true)));
         let untaken = self.files.iter().filter(|file| !file.kind().is_taken());
         self.untaken += untaken.clone().count();
         let (archives, mut others): (Vec<_>, Vec<_>) =
             untaken.partition(|file| file.kind() == Kind::Archive);
         others.retain(|file| {
-            let name = file.path().file_name().unwrap_or_default();
-            !file.is_named() && is_worth_a_look(&name.to_string_lossy())
+            !file.is_named() && is_worth_a_look(file.path().file_name().unwrap_or_default())
         });
         self.notes.extend(notes::same_capture(&Vec::from_iter(&copies)));
         self.notes.extend(notes::about(&archives, notes::archive_skipped));
@@ -104,7 +103,8 @@ impl Inventory {
         Vec::from_iter(self.paths.iter().map(|path| path.to_string_lossy())).join(", ")
     }
 
-    /// The files, in name order under each path. Those that their names rule out are not listed.
+    /// The files, in name order under each path. Those that their names rule out are not listed,
+    /// and companions need not be.
     pub fn files(&self) -> &[InputFile] {
         &self.files
     }

@@ -20,6 +20,7 @@
 mod archive;
 mod compression;
 pub mod csv;
+mod digits;
 mod file;
 mod folder;
 mod identify;

@@ -1,7 +1,7 @@
 //! Opens a file, plain or compressed, to be read once from start to end.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread;
@@ -9,7 +9,7 @@ use std::thread;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use wavelens_core::{AtPath, FileError, Progress, cancel};
 
-use crate::compression::unpack;
+use crate::compression::{Compression, unpack};
 use crate::file::InputFile;
 
 const CHUNK_BYTES: usize = 256 << 10;
@@ -52,6 +52,19 @@ pub fn open_bytes(file: &InputFile, reading: &Reading) -> Result<Box<dyn Read + 
 /// offsets stay those of the file.
 pub fn open_text(file: &InputFile, reading: &Reading) -> Result<impl Read + use<>, FileError> {
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).build(open_bytes(file, reading)?))
+}
+
+/// As [`open_text`], without the first `offset` bytes of the text.
+pub(crate) fn open_text_at(file: &InputFile, offset: u64) -> Result<Box<dyn Read>, FileError> {
+    let (mut stored, mut head) = (File::open(file.location()).at(file.path())?, [0; 4]);
+    // UTF-16 begins with a byte-order mark, which is not ASCII.
+    if stored.read_exact(&mut head).is_ok() && head.is_ascii() && Compression::of(&head).is_none() {
+        stored.seek(SeekFrom::Start(offset)).at(file.path())?;
+        return Ok(Box::new(stored));
+    }
+    let mut text = open_text(file, &Reading::default())?;
+    io::copy(&mut text.by_ref().take(offset), &mut io::sink()).at(file.path())?;
+    Ok(Box::new(text))
 }
 
 /// The first `count` bytes of `file`, or as many as it has before its end or a cut.

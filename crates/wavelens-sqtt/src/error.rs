@@ -33,6 +33,10 @@ pub enum Error {
         cause: serde_json::Error,
     },
 
+    /// The same, for a file that is read as a stream.
+    #[error(transparent)]
+    JsonStream(#[from] wavelens_inputs::json::JsonError),
+
     /// None of the given paths holds a trace that can be decoded.
     #[error(
         "no usable thread trace in {paths}; expected the files *_shader_engine_<n>_<dispatch>.att \

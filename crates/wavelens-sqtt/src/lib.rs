@@ -45,7 +45,7 @@ pub mod waitcnt;
 mod waves;
 pub mod write;
 
-pub use capture::{Dispatch, TracedKernel, find_dispatches};
+pub use capture::{Dispatch, TracedKernel, find_dispatches, find_numbered_dispatches};
 pub use convert::{Conversion, Converted, convert};
 pub use decode::decode;
 pub use engine_file::EngineFile;

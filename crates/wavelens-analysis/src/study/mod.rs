@@ -4,12 +4,14 @@ mod agreement;
 mod code;
 mod counters;
 mod device;
+mod dispatches;
 mod index;
 mod join;
 mod metrics;
 mod options;
 mod ranks;
 mod samples;
+mod sums;
 mod timeline;
 mod timings;
 mod traces;
@@ -20,12 +22,14 @@ use wavelens_counters::Error::UnknownSpec;
 use wavelens_inputs::{Inventory, Kind, salvage};
 
 pub use self::counters::{Counted, counted_kernels};
+use self::dispatches::map_ahead;
+pub use self::dispatches::{DispatchedKernel, TracedDispatch};
 pub use self::index::{KernelId, KernelIndex};
 use self::join::Join;
 pub use self::options::{Options, Selection};
 pub use self::timeline::Timeline;
-pub use self::traces::{DispatchedKernel, TracedDispatch};
-use crate::{Error, Kernel};
+use crate::trace::Settings;
+use crate::{Error, Kernel, Trace};
 
 /// All that some paths hold.
 #[derive(Default)]
@@ -44,12 +48,14 @@ pub struct Study {
     pub timeline: Option<Timeline>,
     /// The state of the data.
     pub notes: Vec<Note>,
+    settings: Settings,
 }
 
 impl Study {
     /// Reads everything in `inventory`.
     pub fn read(inventory: &Inventory, options: &Options) -> Result<Self, Error> {
-        let mut study = Self { notes: inventory.notes().to_vec(), ..Self::default() };
+        let (notes, settings) = (inventory.notes().to_vec(), traces::settings(options));
+        let mut study = Self { notes, settings, ..Self::default() };
         let mut join = Join::default();
         study.read_profiles(inventory, options, &mut join)?;
         if !options.profiles_only {
@@ -82,6 +88,15 @@ impl Study {
         }
         study.notes = Note::merge(std::mem::take(&mut study.notes));
         Ok(study)
+    }
+
+    /// Each of [`Self::dispatches`], with what its trace says of each of its kernels. A capture of
+    /// many dispatches is read again for this.
+    pub fn dispatch_traces(&self) -> impl Iterator<Item = Result<(&TracedDispatch, Vec<Trace>), Error>> {
+        map_ahead(&self.dispatches, |traced| {
+            let traces = traced.traces(&self.settings)?.into_iter();
+            Ok((traced, traces.map(|it| it.into_owned().finished(&self.settings)).collect()))
+        })
     }
 
     /// Runs each reader. One that fails costs only a note, if another has found something.

@@ -18,6 +18,7 @@ use crate::{Error, notes};
 #[derive(Clone)]
 pub(crate) struct Analysed {
     pub totals: Totals,
+    /// The traces are not [finished](Trace::finished).
     pub kernels: Vec<(TracedKernel, Trace)>,
     pub notes: Vec<Note>,
 }
@@ -80,7 +81,7 @@ pub(crate) fn analyse(
             activity: Activity::of_engines(activities.iter().map(|it| it.get(&name.start))),
             ..Trace::default()
         };
-        (name, trace.with(gathered, settings))
+        (name, trace.with(gathered))
     });
     let (traces, mut notes) = (traces.collect(), totals.notes(dispatch));
     let unmeasured: u64 = analysed.iter().map(|(_, unmeasured)| unmeasured).sum();

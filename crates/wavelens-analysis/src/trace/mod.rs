@@ -109,10 +109,9 @@ impl Trace {
             .sum()
     }
 
-    fn with(self, gathered: Gathered, settings: &Settings) -> Self {
+    fn with(self, gathered: Gathered) -> Self {
         let waves = gathered.waves.clone();
         Self {
-            profile: gathered.profile(settings.counter_period.0 as f64),
             dispatch_cycles: gathered.dispatch_cycles.clone(),
             lives: waves.lives,
             life_error: waves.rounds.error(),
@@ -133,17 +132,17 @@ impl Trace {
         }
     }
 
-    /// Several dispatches of one kernel as one.
-    pub(crate) fn joined(traces: &[&Self], settings: &Settings) -> Option<Self> {
-        let (first, rest) = traces.split_first()?;
-        if rest.is_empty() {
-            return Some((*first).clone());
-        }
-        let mut gathered = first.gathered.clone();
-        rest.iter().for_each(|other| gathered.merge(&other.gathered));
-        let mut activity = first.activity.clone();
-        rest.iter().for_each(|other| activity.add_dispatch(&other.activity));
-        let is_whole = traces.iter().all(|trace| trace.is_whole);
-        Some(Self { is_whole, activity, ..(*first).clone() }.with(gathered, settings))
+    /// Adds another dispatch of the same kernel. Neither may be finished.
+    pub(crate) fn add_dispatch(&mut self, other: &Self) {
+        self.gathered.merge(&other.gathered);
+        self.activity.add_dispatch(&other.activity);
+        self.is_whole &= other.is_whole;
+    }
+
+    /// Works out the figures and the profile of its dispatches, and frees their sums.
+    pub(crate) fn finished(mut self, settings: &Settings) -> Self {
+        let gathered = std::mem::take(&mut self.gathered);
+        let profile = gathered.profile(settings.counter_period.0 as f64);
+        Self { profile, gathered: Gathered::default(), ..self.with(gathered) }
     }
 }

@@ -2,7 +2,7 @@
 
 use wavelens_core::Cycles;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
     pub hidden_latency: bool,
     pub counter_names: Vec<String>,

@@ -4,11 +4,12 @@
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
+use crate::digits::last_digits;
+
 /// A row longer than this has an unclosed quote.
 pub(super) const MAX_ROW_BYTES: u64 = 16 << 20;
 /// Room before the first cell, so that the 16 bytes that end any cell can be loaded.
 const MARGIN: usize = 16;
-const ONES: u64 = 0x0101_0101_0101_0101;
 
 #[derive(Default)]
 pub(super) struct Record {
@@ -121,7 +122,8 @@ impl Record {
     pub fn count(&self, cell: usize) -> Option<f64> {
         let Range { start, end } = self.range(cell);
         let end = end - 2 * usize::from(self.text[..end].ends_with(b".0"));
-        let (high, low) = self.text[..end].last_chunk::<16>()?.split_at(8);
+        let sixteen = u128::from_le_bytes(*self.text[..end].last_chunk()?);
+        let (high, low) = (sixteen as u64, (sixteen >> 64) as u64);
         let count = match end - start {
             length @ 1..=8 => last_digits(low, length)?,
             length @ 9..=16 => last_digits(high, length - 8)? * 100_000_000 + last_digits(low, 8)?,
@@ -131,24 +133,14 @@ impl Record {
     }
 }
 
-/// The number that the last `length` of eight bytes spell, if they are digits.
-#[inline]
-fn last_digits(eight: &[u8], length: usize) -> Option<i64> {
-    let digits =
-        (u64::from_le_bytes(*eight.first_chunk()?) ^ (0x30 * ONES)) & u64::MAX << (64 - 8 * length);
-    if (digits | digits.wrapping_add(0x76 * ONES)) & (0x80 * ONES) != 0 {
-        return None;
-    }
-    // Each product joins neighbours: digits into pairs, pairs into fours, fours into the whole.
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64)
-}
-
 /// A bit for each byte that is `wanted`.
 #[inline]
 fn positions(bytes: &[u8; 64], wanted: u8) -> u64 {
-    let flags = bytes.map(|byte| u8::from(byte == wanted));
+    // `array::map` is not inlined in every build, and then takes a byte at a time.
+    let mut flags = *bytes;
+    for flag in &mut flags {
+        *flag = u8::from(*flag == wanted);
+    }
     // The product gathers the low bit of each of eight bytes in its top byte.
     let gather =
         |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;

@@ -37,6 +37,9 @@ pub enum JsonFault {
     /// Something else stands where this must.
     #[error("expected {0}; the file is damaged or is not JSON")]
     Expected(&'static str),
+    /// A value is not what the format has there, or is missing.
+    #[error("{0}")]
+    Invalid(String),
     /// Nesting passes its limit.
     #[error("values are nested more than {MAX_DEPTH} deep, which is the limit")]
     TooDeep,

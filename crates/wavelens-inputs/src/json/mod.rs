@@ -28,6 +28,7 @@
 mod cursor;
 mod error;
 mod reader;
+mod rows;
 mod scalar;
 #[cfg(test)]
 mod tests;

@@ -8,7 +8,7 @@ use wavelens_core::FileError;
 use super::cursor::{Cursor, Reason, Stop};
 use super::error::{JsonError, JsonFault, MAX_RECORD_BYTES};
 use crate::file::InputFile;
-use crate::stream::{Reading, open_text};
+use crate::stream::{Reading, open_text, open_text_at};
 
 /// Small enough to stay in the processor's cache between being read and being parsed.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -28,12 +28,19 @@ pub struct JsonReader<'s> {
     is_exhausted: bool,
     /// The compressed stream ended early, though perhaps only after the last byte of text.
     is_source_cut: bool,
+    /// A container has been entered, and none of its members asked for.
+    is_at_first: bool,
 }
 
 impl<'s> JsonReader<'s> {
     /// Opens a plain or compressed file.
     pub fn open(file: &InputFile, reading: &Reading) -> Result<Self, FileError> {
         Ok(Self::new(file.path(), open_text(file, reading)?))
+    }
+
+    /// Opens `file` at an [`offset`](Self::offset) that an earlier reader of it gave.
+    pub fn open_at(file: &InputFile, offset: u64) -> Result<Self, FileError> {
+        Ok(Self { passed: offset, ..Self::new(file.path(), open_text_at(file, offset)?) })
     }
 
     /// Reads the text in `source`. `path` is for messages.
@@ -52,6 +59,7 @@ impl<'s> JsonReader<'s> {
             depth: 0,
             is_exhausted: false,
             is_source_cut: false,
+            is_at_first: false,
         }
     }
 
@@ -130,10 +138,12 @@ impl<'s> JsonReader<'s> {
         &mut self,
         mut each: impl FnMut(&mut Self, &str) -> Result<(), JsonError>,
     ) -> Result<(), JsonError> {
-        self.container(*b"{}", |json| {
-            let key = json.record(|text| Ok(String::from_utf8_lossy(text.key()?).into_owned()))?;
-            json.consume(|json| each(json, &key))
-        })
+        if self.enter(b'{')? {
+            while let Some(key) = self.next_key()? {
+                self.consume(|json| each(json, &key))?;
+            }
+        }
+        Ok(())
     }
 
     /// As [`Self::object`], for the elements of an array.
@@ -141,7 +151,41 @@ impl<'s> JsonReader<'s> {
         &mut self,
         mut each: impl FnMut(&mut Self) -> Result<(), JsonError>,
     ) -> Result<(), JsonError> {
-        self.container(*b"[]", |json| json.consume(&mut each))
+        if self.enter(b'[')? {
+            while self.has_next(b']')? {
+                self.consume(&mut each)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Steps into the value if it begins with `opener`, which is `{` or `[`, and else passes over
+    /// it. This is for a caller that must be able to pause, or has errors of its own.
+    pub fn enter(&mut self, opener: u8) -> Result<bool, JsonError> {
+        if self.peek()? != opener {
+            return self.skip().map(|()| false);
+        }
+        self.record(|text| text.enter())?;
+        self.is_at_first = true;
+        Ok(true)
+    }
+
+    /// The next key of the object that was entered, or none at its end. The caller must read or
+    /// skip its value.
+    pub fn next_key(&mut self) -> Result<Option<String>, JsonError> {
+        let key = |text: &mut Cursor<'_>| Ok(String::from_utf8_lossy(text.key()?).into_owned());
+        self.has_next(b'}')?.then(|| self.record(key)).transpose()
+    }
+
+    /// Moves to the next member of the container, or past the `closer` that ends it.
+    #[inline]
+    pub(super) fn has_next(&mut self, closer: u8) -> Result<bool, JsonError> {
+        if !std::mem::take(&mut self.is_at_first) {
+            self.peek()?;
+            self.record(|text| text.separator(closer))?;
+        }
+        self.peek()?;
+        self.record(|text| text.leaves(closer)).map(|is_closed| !is_closed)
     }
 
     /// Passes over the value, however large.
@@ -167,7 +211,7 @@ impl<'s> JsonReader<'s> {
     /// Checks that the file is whole and that only white space is left.
     pub fn end(&mut self) -> Result<(), JsonError> {
         match self.peek() {
-            Ok(_) => Err(self.error(self.at, JsonFault::Expected("the end of the file"))),
+            Ok(_) => Err(self.fault(JsonFault::Expected("the end of the file"))),
             Err(error) if error.is_cut_short() && !self.is_source_cut => Ok(()),
             Err(error) => Err(error),
         }
@@ -180,29 +224,31 @@ impl<'s> JsonReader<'s> {
 
     /// An error with which a callback can end the walk once it has what it came for.
     pub fn halt(&self) -> JsonError {
-        self.error(self.at, JsonFault::Halted)
+        self.fault(JsonFault::Halted)
     }
 
-    fn container(
-        &mut self,
-        [opener, closer]: [u8; 2],
-        mut member: impl FnMut(&mut Self) -> Result<(), JsonError>,
-    ) -> Result<(), JsonError> {
-        if self.peek()? != opener {
-            return self.skip();
-        }
-        self.record(|text| text.enter())?;
-        loop {
-            self.peek()?;
-            if self.record(|text| text.leaves(closer))? {
-                return Ok(());
-            }
-            member(self)?;
-            self.peek()?;
-            self.record(|text| text.separator(closer))?;
-        }
+    /// An error that says what is wrong with the value at this place.
+    #[cold]
+    pub fn invalid(&self, cause: impl Into<String>) -> JsonError {
+        self.fault(JsonFault::Invalid(cause.into()))
     }
 
+    pub(super) fn fault(&self, cause: JsonFault) -> JsonError {
+        self.error(self.at, cause)
+    }
+
+    /// What the buffer holds from this place on.
+    #[inline]
+    pub(super) fn unread(&self) -> &[u8] {
+        &self.buffer[self.at..self.filled]
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self, bytes: usize) {
+        self.at += bytes;
+    }
+
+    #[inline]
     fn consume(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<(), JsonError>,

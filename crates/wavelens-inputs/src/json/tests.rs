@@ -126,3 +126,58 @@ fn a_whole_number_may_be_written_as_a_float_that_holds_it_exactly() {
     assert_eq!(numbers, [Some(63_857_982_592_000), Some(7), Some(-1000), None, None, None]);
     assert_eq!(Scalar::String(b"1e3").unsigned(), None);
 }
+
+fn triples(text: &str, buffer: usize, most: usize) -> Result<Vec<[i64; 3]>, JsonError> {
+    let (mut json, mut all) = (reader(text.as_bytes(), buffer), Vec::new());
+    let mut has_more = json.enter(b'[')?;
+    while has_more {
+        let limit = all.len() + most;
+        has_more = json.integer_rows(&mut all, limit, Ok)?;
+        assert!(all.len() <= limit);
+    }
+    json.end().map(|()| all)
+}
+
+#[test]
+fn a_row_that_is_not_of_whole_numbers_is_an_error_wherever_it_stands() {
+    let good = "[1234567,2,3],".repeat(30);
+    for bad in ["[1,2]", "[1,2.5,3]", "[1,,3]", "[1,2 2,3]", "7", "[99999999999999999999,2,3]"] {
+        assert!(triples(&format!("[{good}{bad},{good}]"), 4096, 99).is_err(), "{bad}");
+    }
+}
+
+#[test]
+fn a_table_whose_brackets_do_not_pair_is_an_error() {
+    for text in [r#"{"a":[[1,2],[3,"b":[]}"#, r#"{"a":[[1,2]]],"b":[]}"#, r#"{"a":[[1,2],[3"#] {
+        assert!(reader(text.as_bytes(), 64).object(|json, _| json.skip_table()).is_err(), "{text}");
+    }
+}
+
+proptest! {
+    #[test]
+    fn rows_of_numbers_are_read_in_any_layout(
+        rows in prop::collection::vec(prop::array::uniform3((any::<i64>(), 0..64_u32)), 0..60),
+        is_signed: bool,
+        buffer in 1..2000_usize,
+        most in 1..80_usize,
+    ) {
+        let cell = |(bits, shift): (i64, u32)| if is_signed { bits } else { bits & i64::MAX } >> shift;
+        let rows = Vec::from_iter(rows.into_iter().map(|row| row.map(cell)));
+        let (compact, pretty) = (serde_json::to_string(&rows)?, serde_json::to_string_pretty(&rows)?);
+        for text in [compact.replace(',', ", "), compact.replace("],", ",\"new\"],"), compact, pretty] {
+            prop_assert_eq!(&triples(&text, buffer, most)?, &rows);
+        }
+    }
+
+    #[test]
+    fn any_value_can_be_skipped_as_a_table(values in documents(), buffer in 1..200_usize) {
+        let text = serde_json::json!({"a": values, "b": [[1, [2]], []], "c": values.first()}).to_string();
+        let (mut json, mut keys) = (reader(text.as_bytes(), buffer), String::new());
+        json.object(|json, key| {
+            keys += key;
+            json.skip_table()
+        })?;
+        json.end()?;
+        prop_assert_eq!(keys, "abc");
+    }
+}

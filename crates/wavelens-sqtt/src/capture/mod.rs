@@ -2,6 +2,8 @@
 
 mod code;
 mod find;
+mod libraries;
+mod select;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +12,7 @@ use wavelens_code::CodeLibrary;
 use wavelens_core::{Generation, Pc, demangle};
 use wavelens_inputs::{InputFile, Kind};
 
-pub use self::find::find_dispatches;
+pub use self::find::{find_dispatches, find_numbered_dispatches};
 use crate::viewer::Folder;
 use crate::{EngineFile, Error, Health, Progress, Sink};
 
@@ -141,7 +143,10 @@ impl Dispatch {
 
     /// The kernel behind the entry point in a record of the engine that has this `health`.
     pub fn kernel_at(&self, entry: Pc, health: &Health) -> TracedKernel {
-        let pc = health.loads.in_library(entry, &self.library);
+        self.kernel_in_library(health.loads.in_library(entry, &self.library))
+    }
+
+    fn kernel_in_library(&self, pc: Pc) -> TracedKernel {
         let unlisted =
             || (pc, self.folder.as_ref().and_then(|folder| folder.kernels().symbol_at(pc)));
         let (start, symbol) = self.library.symbol_at(pc).unwrap_or_else(unlisted);

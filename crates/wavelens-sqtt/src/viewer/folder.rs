@@ -1,26 +1,44 @@
 //! Opens a viewer folder: its index, and the files that hold all engines at once.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::Deserialize;
-use wavelens_code::Listing;
-use wavelens_core::{Cycles, Note};
+use wavelens_code::{Listing, ListingCache};
+use wavelens_core::{Cycles, Generation, Note};
 use wavelens_inputs::{Folder as Files, InputFile};
 
 use super::events::Entry;
-use super::index::{Index, SideFile};
+use super::index::Index;
 use super::json::{Fields, Row, Time};
 use super::kernels::Kernels;
+use super::occupancy::Outline;
+use super::side_files::Content;
 use super::{GENERATOR, LISTING, OCCUPANCY, REALTIME, counters_file, read_json, sources};
-use crate::{EngineFile, Error, Slot, notes};
+use crate::{EngineFile, Error, notes};
 
-/// `[time, cu, simd, slot, is launch, kernel number]`
-type OccupancyRow = (Time, u8, u8, u8, u8, u32);
+/// A file that the index names. A capture may have millions, so only the name is kept.
+pub(super) struct Part {
+    pub name: Box<str>,
+    /// Known once the folder is loaded.
+    pub bytes: u64,
+}
+
+impl Part {
+    fn named(name: &str) -> Self {
+        Self { name: name.into(), bytes: 0 }
+    }
+
+    /// Learns its size, and returns whether it is there.
+    fn find(&mut self, files: &Files) -> bool {
+        files.file(&self.name).map(|file| self.bytes = file.bytes()).is_some()
+    }
+}
 
 pub(super) struct WaveFile {
     pub begin: Cycles,
     pub simd: u8,
-    pub file: InputFile,
+    pub part: Part,
 }
 
 /// One engine's part of a folder.
@@ -28,37 +46,30 @@ pub(super) struct WaveFile {
 pub(super) struct EngineParts {
     /// In order of `begin`.
     pub waves: Vec<WaveFile>,
-    pub counters: Option<InputFile>,
-    pub shader_data: Vec<InputFile>,
-    pub other_simd: Vec<InputFile>,
-    pub occupancy: Vec<Row<OccupancyRow>>,
+    pub side_files: Vec<(Content, Part)>,
+    /// Where its rows begin in the file of occupancy.
+    pub occupancy: Option<u64>,
     pub events: Vec<Entry>,
     pub realtime: Vec<Row<(Time, u64)>>,
 }
 
 impl EngineParts {
     pub fn wave_bytes(&self) -> u64 {
-        self.waves.iter().map(|wave| wave.file.bytes()).sum()
-    }
-
-    pub fn retires_at(&self, slot: Slot, time: Cycles) -> bool {
-        let later = &self.occupancy[self.occupancy.partition_point(|row| row.0.0.0 < time)..];
-        let mut then = later.iter().take_while(|row| row.0.0.0 == time);
-        then.any(|&Row((_, cu, simd, index, is_launch, _))| {
-            is_launch == 0 && slot == Slot { cu, simd, index }
-        })
+        self.waves.iter().map(|wave| wave.part.bytes).sum()
     }
 
     fn bytes(&self) -> u64 {
-        let side_files = self.counters.iter().chain(&self.shader_data).chain(&self.other_simd);
-        self.wave_bytes() + side_files.map(InputFile::bytes).sum::<u64>()
+        self.wave_bytes() + self.side_files.iter().map(|(_, part)| part.bytes).sum::<u64>()
     }
 }
 
 pub(crate) struct Folder {
     pub files: Files,
-    index: Index,
-    listing: Listing,
+    is_ours: bool,
+    lists_waves: bool,
+    generation: Generation,
+    counter_names: Vec<String>,
+    listing: Arc<Listing>,
     pub(super) engines: BTreeMap<u32, EngineParts>,
     pub(super) realtime_hz: Option<u64>,
     kernels: Kernels,
@@ -76,32 +87,71 @@ impl Folder {
     }
 
     fn new(files: Files, index: Index) -> Self {
-        let (listing, engines, realtime_hz, kernels) = Default::default();
-        Self { files, index, listing, engines, realtime_hz, kernels }
+        let mut engines = BTreeMap::<u32, EngineParts>::new();
+        for (&engine, simds) in index.wave_filenames.iter().flatten() {
+            let waves = &mut engines.entry(engine).or_default().waves;
+            for (&simd, slots) in simds {
+                let listed = slots.values().flat_map(BTreeMap::values);
+                waves.extend(listed.map(|&Row((ref name, Time(begin)))| WaveFile { begin, simd, part: Part::named(name) }));
+            }
+            waves.sort_by_key(|wave| wave.begin);
+        }
+        let lists_waves = !engines.is_empty();
+        for (content, lists) in [
+            (Content::ShaderData, &index.shaderdata_filenames),
+            (Content::OtherSimd, &index.other_simd_filenames),
+        ] {
+            for (&engine, listed) in lists.iter().flatten() {
+                let parts = listed.iter().map(|file| (content, Part::named(file.name())));
+                engines.entry(engine).or_default().side_files.extend(parts);
+            }
+        }
+        Self {
+            files,
+            is_ours: index.generator.as_deref() == Some(GENERATOR),
+            lists_waves,
+            generation: index.generation(),
+            counter_names: index.counter_names.unwrap_or_default(),
+            listing: Arc::default(),
+            engines,
+            realtime_hz: None,
+            kernels: Kernels::default(),
+        }
+    }
+
+    /// The same folder, as far as it is needed beside its raw trace.
+    pub fn without_engines(self) -> Self {
+        Self { engines: BTreeMap::new(), ..self }
     }
 
     pub fn is_ours(&self) -> bool {
-        self.index.generator.as_deref() == Some(GENERATOR)
+        self.is_ours
     }
 
     pub fn has_shader_data(&self) -> bool {
-        self.engines.values().any(|parts| !parts.shader_data.is_empty())
+        let mut side_files = self.engines.values().flat_map(|parts| &parts.side_files);
+        side_files.any(|(content, _)| matches!(content, Content::ShaderData))
     }
 
     pub fn counter_names(&self) -> &[String] {
-        self.index.counter_names.as_deref().unwrap_or_default()
+        &self.counter_names
     }
 
     pub fn listing_file(&self) -> Option<InputFile> {
         self.files.file(LISTING)
     }
 
-    pub fn listing(&self) -> &Listing {
+    pub fn listing(&self) -> &Arc<Listing> {
         &self.listing
     }
 
     pub fn kernels(&self) -> &Kernels {
         &self.kernels
+    }
+
+    /// The file of `part`, which loading has found.
+    pub(super) fn file(&self, part: &Part) -> InputFile {
+        self.files.file(&part.name).unwrap_or_default()
     }
 
     /// Says why its copies of source files cannot be used, if they cannot.
@@ -111,19 +161,26 @@ impl Folder {
     }
 
     /// Reads what replaying needs, and returns the engines.
-    pub fn load(&mut self, notes: &mut Vec<Note>) -> Result<Vec<EngineFile>, Error> {
+    pub fn load(
+        &mut self,
+        listings: &ListingCache,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<EngineFile>, Error> {
         if let Some(file) = self.listing_file() {
-            self.listing = Listing::open(file)?;
+            self.listing = listings.open(&file)?;
         }
-        notes.extend(self.load_file_lists());
+        notes.extend(self.find_parts());
         self.load_occupancy()?;
         self.load_realtime()?;
         if self.engines.is_empty() {
             self.engines.insert(0, EngineParts::default());
         }
-        let (path, generation) = (self.files.path(), self.index.generation());
+        let (path, generation) = (self.files.path(), self.generation);
         let engines = self.engines.iter_mut().map(|(&number, parts)| {
-            parts.counters = self.files.file(&counters_file(number));
+            let mut counters = Part::named(&counters_file(number));
+            if counters.find(&self.files) {
+                parts.side_files.insert(0, (Content::Counters, counters));
+            }
             EngineFile {
                 number,
                 path: path.to_owned(),
@@ -136,15 +193,15 @@ impl Folder {
     }
 
     fn load_occupancy(&mut self) -> Result<(), Error> {
-        let occupancy = Fields::read(self.files.file(OCCUPANCY))?;
-        for (engine, key) in occupancy.engines("") {
-            self.engines.entry(engine).or_default().occupancy = occupancy.get(key)?;
+        let Some(file) = self.files.file(OCCUPANCY) else { return Ok(()) };
+        let Outline { labels, events, offsets } = Outline::read(&file)?;
+        self.kernels = Kernels::new(labels, &self.listing, events.values().flatten());
+        for (engine, offset) in offsets {
+            self.engines.entry(engine).or_default().occupancy = Some(offset);
         }
-        for (engine, events) in occupancy.get::<BTreeMap<u32, Option<Vec<Entry>>>>("events")? {
-            self.engines.entry(engine).or_default().events = events.unwrap_or_default();
+        for (engine, events) in events {
+            self.engines.entry(engine).or_default().events = events;
         }
-        let events = self.engines.values().flat_map(|parts| &parts.events);
-        self.kernels = Kernels::new(occupancy.get("dispatches")?, &self.listing, events);
         Ok(())
     }
 
@@ -166,34 +223,21 @@ impl Folder {
         Ok(())
     }
 
-    /// Returns a note if files are missing.
-    fn load_file_lists(&mut self) -> Option<Note> {
+    /// Drops the files that are missing, and returns a note on them.
+    fn find_parts(&mut self) -> Option<Note> {
         let mut missing = BTreeSet::new();
-        let mut present = |name: &str| {
-            let path = self.files.file(name);
-            missing.extend(path.is_none().then(|| name.to_owned()));
-            path
+        let mut is_there = |part: &mut Part| {
+            let is_there = part.find(&self.files);
+            missing.extend((!is_there).then(|| part.name.clone()));
+            is_there
         };
-        for (&engine, simds) in self.index.wave_filenames.iter().flatten() {
-            // Waves cannot have run without their launches.
-            present(OCCUPANCY);
-            let waves = &mut self.engines.entry(engine).or_default().waves;
-            for (&simd, slots) in simds {
-                let listed = slots.values().flat_map(BTreeMap::values);
-                waves.extend(listed.filter_map(|&Row((ref name, Time(begin)))| {
-                    Some(WaveFile { begin, simd, file: present(name)? })
-                }));
-            }
-            waves.sort_by_key(|wave| wave.begin);
+        // Waves cannot have run without their launches.
+        if self.lists_waves {
+            is_there(&mut Part::named(OCCUPANCY));
         }
-        let mut paths = |files: &[SideFile]| -> Vec<InputFile> {
-            files.iter().filter_map(|file| present(file.name())).collect()
-        };
-        for (&engine, files) in self.index.shaderdata_filenames.iter().flatten() {
-            self.engines.entry(engine).or_default().shader_data = paths(files);
-        }
-        for (&engine, files) in self.index.other_simd_filenames.iter().flatten() {
-            self.engines.entry(engine).or_default().other_simd = paths(files);
+        for parts in self.engines.values_mut() {
+            parts.waves.retain_mut(|wave| is_there(&mut wave.part));
+            parts.side_files.retain_mut(|(_, part)| is_there(part));
         }
         Some(notes::trace_files_missing(self.files.path(), missing.len(), missing.first()?))
     }

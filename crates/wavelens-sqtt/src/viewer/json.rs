@@ -28,6 +28,7 @@ pub(super) struct Time(pub Cycles);
 impl TryFrom<i64> for Time {
     type Error = &'static str;
 
+    #[inline]
     fn try_from(time: i64) -> Result<Self, Self::Error> {
         (-LATEST_TIME..=LATEST_TIME)
             .contains(&time)
@@ -57,13 +58,6 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Row<T> {
         }
         deserializer.deserialize_seq(Cells(PhantomData)).map(Self)
     }
-}
-
-/// Rows under a key that must be there. rocprofv3 writes `null` for none.
-pub(super) fn rows<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    deserializer: D,
-) -> Result<Vec<Row<T>>, D::Error> {
-    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 /// A JSON object whose values differ in type by key.

@@ -54,6 +54,11 @@ impl Kernels {
         self.entries.get(&number).copied().unwrap_or_default()
     }
 
+    /// The entry points of all its kernels.
+    pub fn entries(&self) -> impl Iterator<Item = Pc> {
+        self.by_entry.keys().copied()
+    }
+
     pub fn number_at(&self, entry: Pc) -> Option<u32> {
         self.by_entry.get(&entry).map(|&(number, _)| number)
     }

@@ -5,9 +5,13 @@ mod folder;
 mod index;
 mod json;
 mod kernels;
+mod occupancy;
 mod releases;
 mod replay;
+mod side_files;
 mod sources;
+mod table;
+mod wave_file;
 pub(crate) mod write;
 
 pub(crate) use wavelens_inputs::names::{LISTING, VIEWER_INDEX as INDEX};

@@ -1,70 +1,28 @@
 //! Streams one engine of a viewer folder as the decoder would have.
 
-use std::collections::{HashMap, HashSet};
-
-use serde::Deserialize;
-use wavelens_code::CodeLibrary;
+use foldhash::HashSet;
+use wavelens_code::{CodeLibrary, Listing};
 use wavelens_core::Cycles;
-use wavelens_inputs::InputFile;
 
-use super::folder::EngineParts;
-use super::json::{Row, Time, read_json, rows};
-use super::{Folder, releases};
+use super::folder::{EngineParts, WaveFile};
+use super::json::{Row, Time};
+use super::occupancy::{Change, each_change};
+use super::{Folder, OCCUPANCY, releases, wave_file};
 use crate::stitch::Linker;
 use crate::{
-    Category, CounterSample, EngineFile, Error, EventKind, Execution, Health, InstructionId,
-    Occupancy, OtherSimd, Progress, Realtime, Record, ShaderData, Sink, Slot, Span, State,
-    Watermark, Wave,
+    EngineFile, Error, EventKind, Health, InstructionId, Occupancy, Progress, Realtime,
+    Record, Sink, Slot, Watermark, Wave,
 };
 
-/// `[time, category, stall, duration, row of the listing]`
-type InstructionRow = (Time, u8, i32, i32, u32);
-/// `[time, four counts, cu, bank]`
-type CountersRow = (Time, u16, u16, u16, u16, u8, u8);
-/// `[time, value, cu, simd, slot, flags]`
-type ShaderDataRow = (Time, u64, u8, u8, u8, u8);
+/// Each thread reads about this much while the sink takes the waves that were read before.
+const AHEAD_BYTES: u64 = 2 << 20;
+/// Opening a file costs as much as reading this many bytes.
+const OPENING_BYTES: u64 = 16 << 10;
+/// Listings number their rows from 0. The ids of rows beyond this many are not remembered.
+const MOST_ROWS: usize = 1 << 22;
 
-#[derive(Deserialize)]
-struct WaveFile {
-    wave: StoredWave,
-}
-
-#[derive(Deserialize)]
-struct StoredWave {
-    cu: u8,
-    simd: u8,
-    slot: u8,
-    begin: Time,
-    end: Time,
-    #[serde(deserialize_with = "rows")]
-    instructions: Vec<Row<InstructionRow>>,
-    #[serde(deserialize_with = "rows")]
-    timeline: Vec<Row<(u8, i32)>>,
-}
-
-#[derive(Deserialize)]
-struct CountersFile {
-    #[serde(deserialize_with = "rows")]
-    data: Vec<Row<CountersRow>>,
-}
-
-#[derive(Deserialize)]
-struct ShaderDataFile {
-    #[serde(deserialize_with = "rows")]
-    records: Vec<Row<ShaderDataRow>>,
-}
-
-#[derive(Deserialize)]
-struct OtherSimdFile {
-    #[serde(default)]
-    wgp: u8,
-    #[serde(deserialize_with = "rows")]
-    instructions: Vec<Row<(Time, u16, u8)>>,
-}
-
-fn category(number: u8) -> Category {
-    Category::ALL.get(usize::from(number)).copied().unwrap_or(Category::Unknown)
-}
+/// The waves of some files that follow each other, read or being read.
+type Batch = Vec<(Wave, Result<(), Error>)>;
 
 impl Folder {
     /// Streams everything but the waves, which count as read.
@@ -75,24 +33,28 @@ impl Folder {
         progress: Progress<'_>,
     ) -> Result<Health, Error> {
         progress(self.engines[&engine.number].wave_bytes());
-        self.replay_records(engine, sink, progress)
+        Ok(self.replay_records(engine, sink, progress)?.0)
     }
 
+    /// Also returns when each wave retired, and where.
     fn replay_records(
         &self,
         engine: &EngineFile,
         sink: &mut dyn Sink,
         progress: Progress<'_>,
-    ) -> Result<Health, Error> {
+    ) -> Result<(Health, Vec<(Cycles, Slot)>), Error> {
         let parts = &self.engines[&engine.number];
         let mut health = Health {
             bytes: engine.bytes,
             realtime_hz: self.realtime_hz,
             ..Health::new(engine.generation)
         };
-        self.replay_occupancy(parts, sink, &mut health)?;
-        replay_side_files(parts, sink, progress)?;
-        Ok(health)
+        let retirements = self.replay_occupancy(parts, sink, &mut health)?;
+        for (content, part) in &parts.side_files {
+            content.replay(&self.file(part), sink)?;
+            progress(part.bytes);
+        }
+        Ok((health, retirements))
     }
 
     pub fn replay(
@@ -103,54 +65,54 @@ impl Folder {
         progress: Progress<'_>,
     ) -> Result<Health, Error> {
         // These come first because a raw trace has them ahead of the waves that they overlap.
-        let health = self.replay_records(engine, sink, progress)?;
+        let (health, retirements) = self.replay_records(engine, sink, progress)?;
+        let retires_at = |slot: Slot, time: Cycles| {
+            let later = &retirements[retirements.partition_point(|it| it.0 < time)..];
+            later.iter().take_while(|it| it.0 == time).any(|it| it.1 == slot)
+        };
         let parts = &self.engines[&engine.number];
         let mut linker = Linker::new(library, engine.generation);
-        let mut ids = HashMap::new();
-        for (stored, watermark) in parts.waves.iter().zip(watermarks(parts)) {
-            let mut wave = self.read_wave(&stored.file, &mut linker, &mut ids)?;
+        let (mut ids, mut stored) = (Vec::new(), parts.waves.iter().zip(watermarks(parts)));
+        self.each_wave(&parts.waves, sink.wants_timelines(), |wave| {
+            let Some((file, watermark)) = stored.next() else { return Ok(()) };
+            give_ids(wave, self.listing(), &mut linker, &mut ids);
             let slot = wave.slot;
-            releases::unify(&mut wave, &linker.program, |time| parts.retires_at(slot, time));
-            sink.wave(&wave, &linker.program, watermark)?;
-            progress(stored.file.bytes());
-        }
+            releases::unify(wave, &linker.program, |time| retires_at(slot, time));
+            sink.wave(wave, &linker.program, watermark)?;
+            progress(file.part.bytes);
+            Ok(())
+        })?;
         Ok(health)
     }
 
-    fn read_wave(
+    /// Hands `take` the waves of `files` in order, while other threads read the next ones.
+    fn each_wave(
         &self,
-        file: &InputFile,
-        linker: &mut Linker<'_>,
-        ids: &mut HashMap<u32, InstructionId>,
-    ) -> Result<Wave, Error> {
-        let stored = read_json::<WaveFile>(file)?.wave;
-        let mut instructions = Vec::new();
-        for Row((Time(time), number, stall_cycles, duration_cycles, row)) in stored.instructions {
-            let id = match (ids.get(&row), self.listing().numbered(row)) {
-                (Some(&id), _) => id,
-                (None, Some(pc)) => *ids.entry(row).or_insert(linker.id_at(pc)),
-                (None, None) => InstructionId::UNKNOWN,
-            };
-            instructions.push(Execution {
-                time,
-                stall_cycles,
-                duration_cycles,
-                id,
-                category: category(number),
-            });
+        mut files: &[WaveFile],
+        with_timelines: bool,
+        mut take: impl FnMut(&mut Wave) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (mut ready, mut next) = (Batch::new(), Batch::new());
+        while !(files.is_empty() && ready.is_empty()) {
+            let batch;
+            (batch, files) = files.split_at(batch_length(files));
+            next.resize_with(batch.len(), || (Wave::default(), Ok(())));
+            rayon::in_place_scope(|scope| {
+                for (WaveFile { part, .. }, (wave, outcome)) in batch.iter().zip(&mut next) {
+                    // A long wave must not leave its memory to the short ones after it.
+                    wave.instructions.clear();
+                    wave.instructions.shrink_to((part.bytes + OPENING_BYTES) as usize / 4);
+                    scope.spawn(move |_| {
+                        *outcome = wave_file::read(&self.file(part), with_timelines, wave);
+                    });
+                }
+                ready.iter_mut().try_for_each(|(wave, outcome)| {
+                    std::mem::replace(outcome, Ok(())).and_then(|()| take(wave))
+                })
+            })?;
+            std::mem::swap(&mut ready, &mut next);
         }
-        let span = |Row((state, cycles)): Row<(u8, i32)>| Span {
-            state: State::ALL.get(usize::from(state)).copied().unwrap_or(State::Empty),
-            cycles,
-        };
-        Ok(Wave {
-            slot: Slot { cu: stored.cu, simd: stored.simd & 3, index: stored.slot },
-            begin: stored.begin.0,
-            end: stored.end.0,
-            instructions,
-            timeline: stored.timeline.into_iter().map(span).collect(),
-            ..Wave::default()
-        })
+        Ok(())
     }
 
     fn replay_occupancy(
@@ -158,7 +120,7 @@ impl Folder {
         parts: &EngineParts,
         sink: &mut dyn Sink,
         health: &mut Health,
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<(Cycles, Slot)>, Error> {
         let entry_of = |number: u32| self.kernels().entry(number);
         for record in parts.events.iter().filter_map(|event| event.record(entry_of)) {
             if matches!(record, Record::Event(event) if event.kind == EventKind::PacketLoss) {
@@ -166,48 +128,53 @@ impl Folder {
             }
             sink.record(record)?;
         }
-        let mut running = HashSet::new();
-        for &Row((Time(time), cu, simd, index, is_launch, kernel)) in &parts.occupancy {
-            let (slot, is_launch, entry) =
-                (Slot { cu, simd, index }, is_launch != 0, entry_of(kernel));
-            _ = if is_launch { running.insert(slot) } else { running.remove(&slot) };
-            sink.record(Record::Occupancy(Occupancy { time, slot, is_launch, entry }))?;
+        let (mut running, mut retirements) = (HashSet::default(), Vec::new());
+        if let Some((offset, file)) = parts.occupancy.zip(self.files.file(OCCUPANCY)) {
+            each_change(&file, offset, |Change { time, slot, is_launch, kernel }| {
+                _ = if is_launch { running.insert(slot) } else { running.remove(&slot) };
+                retirements.extend((!is_launch).then_some((time, slot)));
+                let entry = entry_of(kernel);
+                sink.record(Record::Occupancy(Occupancy { time, slot, is_launch, entry }))
+            })?;
         }
         health.unretired_waves = running.len() as u64;
-        parts.realtime.iter().try_for_each(|&Row((Time(time), ticks))| {
-            sink.record(Record::Realtime(Realtime { time, ticks }))
-        })
+        for &Row((Time(time), ticks)) in &parts.realtime {
+            sink.record(Record::Realtime(Realtime { time, ticks }))?;
+        }
+        Ok(retirements)
     }
 }
 
-fn replay_side_files(
-    parts: &EngineParts,
-    sink: &mut dyn Sink,
-    progress: Progress<'_>,
-) -> Result<(), Error> {
-    if let Some(file) = &parts.counters {
-        for Row((Time(time), a, b, c, d, cu, bank)) in read_json::<CountersFile>(file)?.data {
-            sink.record(Record::Counters(CounterSample { time, values: [a, b, c, d], cu, bank }))?;
-        }
-        progress(file.bytes());
+/// How many of `files` are read at a time: at least one, if there is any.
+fn batch_length(files: &[WaveFile]) -> usize {
+    let mut room = AHEAD_BYTES * rayon::current_num_threads() as u64;
+    let fits = |file: &&WaveFile| {
+        let had_room = room > 0;
+        room = room.saturating_sub(file.part.bytes + OPENING_BYTES);
+        had_room
+    };
+    files.iter().take_while(fits).count()
+}
+
+/// Replaces the rows of `listing` that `wave` names by ids of the program. `ids` remembers them.
+fn give_ids(
+    wave: &mut Wave,
+    listing: &Listing,
+    linker: &mut Linker<'_>,
+    ids: &mut Vec<Option<InstructionId>>,
+) {
+    for record in &mut wave.instructions {
+        let row = record.id.index();
+        record.id = ids.get(row).copied().flatten().unwrap_or_else(|| {
+            let place = listing.numbered(row as u32);
+            let id = place.map_or(InstructionId::UNKNOWN, |pc| linker.id_at(pc));
+            if row < MOST_ROWS {
+                ids.resize(ids.len().max(row + 1), None);
+                ids[row] = Some(id);
+            }
+            id
+        });
     }
-    for file in &parts.shader_data {
-        for Row(row) in read_json::<ShaderDataFile>(file)?.records {
-            let (Time(time), value, cu, simd, index, flags) = row;
-            let slot = Slot { cu, simd, index };
-            sink.record(Record::ShaderData(ShaderData { time, value: value as u32, slot, flags }))?;
-        }
-        progress(file.bytes());
-    }
-    for file in &parts.other_simd {
-        let OtherSimdFile { wgp, instructions } = read_json(file)?;
-        for Row((Time(time), cycles, number)) in instructions {
-            let category = category(number);
-            sink.record(Record::OtherSimd(OtherSimd { time, cycles, wgp, category }))?;
-        }
-        progress(file.bytes());
-    }
-    Ok(())
 }
 
 fn watermarks(parts: &EngineParts) -> impl Iterator<Item = Watermark> {

@@ -50,7 +50,7 @@ impl Window {
 fn ranked(dispatches: &[TracedDispatch]) -> Vec<usize> {
     let longest = |at: usize| dispatches[at].kernels.first();
     let mut order: Vec<_> = (0..dispatches.len()).collect();
-    order.sort_by_key(|&at| Reverse(longest(at).map(|it| it.trace.cycles())));
+    order.sort_by_key(|&at| Reverse(longest(at).map(|it| it.cycles)));
     let mut seen = BTreeSet::new();
     let (first, repeats): (Vec<_>, Vec<_>) =
         order.iter().partition(|&&at| seen.insert(longest(at).map(|it| it.id)));

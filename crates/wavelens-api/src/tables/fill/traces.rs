@@ -27,9 +27,9 @@ pub(super) fn write(
     options.progress.announce(bytes);
     let advance = |bytes| options.progress.advance(bytes);
 
-    for (traced, is_marked) in study.dispatches.iter().zip(marked) {
-        let mut rows = Vec::new();
-        for DispatchedKernel { id, name, trace } in &traced.kernels {
+    for (read, is_marked) in study.dispatch_traces().zip(marked) {
+        let ((traced, traces), mut rows) = (read?, Vec::new());
+        for (DispatchedKernel { id, name, .. }, trace) in traced.kernels.iter().zip(&traces) {
             if let Some(kernel) = kernels.get(*id) {
                 let uuid = write_totals(tables, kernel.uuid, &traced.dispatch, trace)?;
                 write_lines(tables, uuid, kernel.uuid, &trace.profile)?;
