@@ -93,28 +93,29 @@ impl Capture {
         {
             return Err(Error::BaseNameIsPath);
         }
-        let (dispatches, mut notes) = self.dispatches()?;
+        let (dispatches, mut notes) = self.dispatches(&[])?;
         self.progress.announce(conversion.work_bytes(&dispatches));
         let converted = wavelens_sqtt::convert(
             &dispatches,
             conversion,
             &|it| self.progress.advance(it),
             &mut notes,
+            |dispatch, converted| (dispatch, describe(dispatch, &converted, top)),
         );
         let converted = converted.map_err(|error| Error::from(error).with_notes(notes.clone()))?;
         let mut left_out = LeftOut::default();
-        let decoded =
-            converted.iter().map(|it| describe(&dispatches[it.index], it, top, &mut left_out));
+        let decoded = converted.into_iter().map(|(dispatch, (mut decoded, ran))| {
+            left_out.count("instructions", ran, top);
+            // Dispatches share their code, whose notes are whole only now.
+            decoded.notes.extend(dispatch.library.notes());
+            decoded
+        });
         Ok(Decoded { dispatches: decoded.collect(), notes, left_out })
     }
 }
 
-fn describe(
-    dispatch: &Dispatch,
-    converted: &Converted,
-    top: usize,
-    left_out: &mut LeftOut,
-) -> DecodedDispatch {
+/// Also returns how many different instructions ran.
+fn describe(dispatch: &Dispatch, converted: &Converted, top: usize) -> (DecodedDispatch, usize) {
     let (totals, text) = (&converted.totals, |path: &PathBuf| path.to_string_lossy().into_owned());
     let gpu = totals.kernels.iter().find_map(|kernel| dispatch.library.gpu_at(kernel.name.start));
     let kernels = totals.kernels.iter().map(|kernel| DecodedKernel {
@@ -126,14 +127,13 @@ fn describe(
     });
     let mut lines = Vec::from_iter(totals.instructions().filter(|(_, sums)| sums.hits > 0));
     lines.sort_by_key(|(_, sums)| Reverse(sums.latency));
-    left_out.count("instructions", lines.len(), top);
     let costliest = lines.iter().take(top).map(|&(line, &totals)| CostlyInstruction {
         pc: line.pc,
         instruction: line.text().to_owned(),
         source: line.source.clone(),
         totals,
     });
-    DecodedDispatch {
+    let decoded = DecodedDispatch {
         agent: dispatch.agent,
         dispatch: dispatch.number,
         gpu: gpu.map_or(dispatch.generation().name(), |gpu| gpu.name),
@@ -147,6 +147,7 @@ fn describe(
         folder: converted.folder.as_ref().map(text),
         stats: converted.stats.as_ref().map(text),
         copied_sources: converted.copied_sources.iter().map(text).collect(),
-        notes: [totals.notes(dispatch), dispatch.library.notes()].concat(),
-    }
+        notes: totals.notes(dispatch),
+    };
+    (decoded, lines.len())
 }

@@ -10,7 +10,7 @@ pub use wavelens_analysis::Selection;
 use wavelens_analysis::{Options, Study};
 use wavelens_core::{Memory, Note, Progress};
 use wavelens_inputs::Inventory;
-use wavelens_sqtt::Dispatch;
+use wavelens_sqtt::{Dispatch, find_numbered_dispatches};
 
 use crate::Error;
 
@@ -65,10 +65,14 @@ impl Capture {
         Ok(Study::read(&self.inventory, &options)?)
     }
 
-    /// Its traced dispatches, of which there is at least one, and the notes on finding them.
-    pub(crate) fn dispatches(&self) -> Result<(Vec<Dispatch>, Vec<Note>), Error> {
+    /// Its traced dispatches, of which there is at least one, and the notes on finding them. If it
+    /// has all these `numbers`, the other dispatches are left out.
+    pub(crate) fn dispatches(&self, numbers: &[u64]) -> Result<(Vec<Dispatch>, Vec<Note>), Error> {
         let mut notes = self.inventory.notes().to_vec();
-        let dispatches = wavelens_sqtt::find_dispatches(&self.inventory, &mut notes);
+        let dispatches = find_numbered_dispatches(&self.inventory, numbers, &mut notes);
+        if !numbers.iter().all(|&number| dispatches.iter().any(|it| it.number == number)) {
+            return self.dispatches(&[]);
+        }
         if dispatches.is_empty() {
             return Err(Error::from(wavelens_sqtt::Error::NoTrace { paths: self.place() })
                 .with_notes(notes));

@@ -88,14 +88,12 @@ impl Capture {
         query: &MarkersQuery,
         read: impl FnOnce(&[Dispatch]) -> Result<Vec<Result<Profile, Error>>, Error>,
     ) -> Result<Marked, Error> {
-        let (mut dispatches, mut notes) = self.dispatches()?;
+        let (dispatches, mut notes) = self.dispatches(&query.dispatches)?;
         let known = Vec::from_iter(dispatches.iter().map(|dispatch| dispatch.number));
         if let Some(&wanted) = query.dispatches.iter().find(|number| !known.contains(number)) {
             let known = Vec::from_iter(known.iter().take(DISPATCHES_NAMED).map(u64::to_string));
             return Err(Error::NoSuchDispatch { wanted, known: known.join(", ") }.with_notes(notes));
         }
-        dispatches
-            .retain(|it| query.dispatches.is_empty() || query.dispatches.contains(&it.number));
         self.progress.announce(dispatches.iter().map(Dispatch::bytes).sum());
         let outcomes = dispatches.iter().map(Dispatch::is_named).zip(read(&dispatches)?);
         let mut profiles = wavelens_inputs::salvage(outcomes, &mut notes)?;

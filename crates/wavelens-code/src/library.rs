@@ -7,7 +7,9 @@ use wavelens_core::{CodeObjectId, Gpu, Note, Pc};
 use wavelens_inputs::InputFile;
 
 use crate::elf::has_name_table;
-use crate::{CodeObject, Error, Function, Listing, ListingCache, NameTable, NameTables, Symbol, notes};
+use crate::{
+    CodeObject, Error, Function, Listing, ListingCache, NameTable, NameTables, Symbol, notes,
+};
 
 /// A code object that is opened when it is first needed.
 struct LazyObject {
@@ -198,8 +200,12 @@ impl CodeLibrary {
     fn in_listing(&self, pc: Pc) -> Option<&Arc<Function>> {
         // An absolute address is better placed in an object, which knows its function.
         let spares = self.spare_listings.iter().filter(|_| pc.object != CodeObjectId::ABSOLUTE);
-        let spares = spares.flat_map(|(file, opened)| opened.get_or_init(|| self.opened_spares.open(file)));
-        self.listings.iter().chain(spares.map(Arc::as_ref)).find_map(|listing| listing.function_at(pc))
+        let spares =
+            spares.flat_map(|(file, opened)| opened.get_or_init(|| self.opened_spares.open(file)));
+        self.listings
+            .iter()
+            .chain(spares.map(Arc::as_ref))
+            .find_map(|listing| listing.function_at(pc))
     }
 }
 

@@ -212,7 +212,9 @@ impl ListingCache {
     pub fn open(&self, input: &InputFile) -> Result<Arc<Listing>, Error> {
         let (rows, name_tables) = Listing::read(input)?;
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let find = |alike: &Vec<Arc<Listing>>| alike.iter().find(|it| it.name_tables == name_tables).cloned();
+        let find = |alike: &Vec<Arc<Listing>>| {
+            alike.iter().find(|it| it.name_tables == name_tables).cloned()
+        };
         if let Some(known) = lock().get(&rows).and_then(find) {
             return Ok(known);
         }

@@ -29,6 +29,7 @@
 mod analysis;
 mod as_json;
 mod catalogue;
+mod column;
 mod error;
 mod formula;
 mod kernels;

@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use wavelens_core::Nanos;
 use wavelens_inputs::rocprofv3::Launch;
+
+use crate::column::Column;
 
 /// Multiplexing over 60 passes would leave 60 cells for each value.
 const MAX_CELLS_PER_VALUE: usize = 256;
@@ -31,12 +34,14 @@ pub struct Dispatch {
 }
 
 /// One counter over all dispatches. NaN marks a dispatch for which it was not collected.
+///
+/// Here and below, `V` is a plain vector while files are read, and then a [`Column`].
 #[derive(Clone, Debug)]
-pub(crate) struct Counter {
+pub(crate) struct Counter<V = Vec<f64>> {
     pub name: String,
     /// The file of the pass that first gave it.
     pub pass: Arc<str>,
-    pub values: Vec<f64>,
+    pub values: V,
 }
 
 impl Counter {
@@ -55,8 +60,8 @@ pub(crate) fn is_named_like_a_counter(name: &str) -> bool {
 
 /// Columns in order of arrival, found by name in any letter case.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Counters {
-    pub columns: Vec<Counter>,
+pub(crate) struct Counters<V = Vec<f64>> {
+    pub columns: Vec<Counter<V>>,
     by_name: HashMap<String, usize>,
 }
 
@@ -64,33 +69,49 @@ fn fold(name: &str) -> String {
     name.to_ascii_uppercase().replace(' ', "_")
 }
 
-impl Counters {
-    pub fn bytes(&self) -> usize {
-        self.columns.iter().map(|it| size_of_val(&it.values[..]) + 2 * it.name.len()).sum()
-    }
-
+impl<V: Default> Counters<V> {
     pub fn find(&self, name: &str) -> Option<usize> {
         self.by_name.get(&fold(name)).copied()
     }
 
-    pub fn get(&self, name: &str) -> Option<&Counter> {
+    pub fn get(&self, name: &str) -> Option<&Counter<V>> {
         Some(&self.columns[self.find(name)?])
     }
 
     /// The position of the column `name`, which is added empty if it is new.
     pub fn position(&mut self, name: &str, pass: &Arc<str>) -> usize {
         *self.by_name.entry(fold(name)).or_insert_with(|| {
-            self.columns.push(Counter { name: name.into(), pass: pass.clone(), values: vec![] });
+            self.columns.push(Counter {
+                name: name.into(),
+                pass: pass.clone(),
+                values: V::default(),
+            });
             self.columns.len() - 1
         })
+    }
+}
+
+impl Counters<Column> {
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(|it| it.values.bytes() + 2 * it.name.len()).sum()
     }
 
     /// Puts the columns of `other` below these, which have `rows` values.
     pub fn append(&mut self, rows: usize, other: &Self) {
         for Counter { name, pass, values } in &other.columns {
             let column = self.position(name, pass);
-            self.columns[column].values.resize(rows, f64::NAN);
-            self.columns[column].values.extend(values);
+            self.columns[column].values.append(rows, values);
+        }
+    }
+}
+
+impl Counters {
+    pub fn packed(self) -> Counters<Column> {
+        let packed =
+            |Counter { name, pass, values }: Counter| Counter { name, pass, values: values.into() };
+        Counters {
+            columns: self.columns.into_par_iter().map(packed).collect(),
+            by_name: self.by_name,
         }
     }
 
@@ -108,16 +129,16 @@ impl Counters {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Table {
+pub(crate) struct Table<V = Vec<f64>> {
     pub kernel_names: Vec<String>,
     pub dispatches: Vec<Dispatch>,
-    pub counters: Counters,
+    pub counters: Counters<V>,
     /// The first timestamp that was dropped because a spreadsheet had rounded it.
     pub rounded_time: Option<String>,
     kernel_by_name: HashMap<String, usize>,
 }
 
-impl Table {
+impl<V> Table<V> {
     /// The index of the kernel `name`, which is added if it is new.
     pub fn kernel(&mut self, name: &str) -> usize {
         if let Some(&kernel) = self.kernel_by_name.get(name) {
@@ -126,6 +147,19 @@ impl Table {
         self.kernel_by_name.insert(name.into(), self.kernel_names.len());
         self.kernel_names.push(name.into());
         self.kernel_names.len() - 1
+    }
+}
+
+impl Table {
+    pub fn packed(self) -> Table<Column> {
+        let Self { kernel_names, dispatches, counters, rounded_time, kernel_by_name } = self;
+        Table {
+            kernel_names,
+            dispatches,
+            counters: counters.packed(),
+            rounded_time,
+            kernel_by_name,
+        }
     }
 
     /// A copy with only these rows.
@@ -169,13 +203,17 @@ pub(crate) fn check_density(rows: usize, columns: usize, values: usize) -> Resul
 /// A pass of the wide layout that has a file of its own, such as `SQ_LEVEL_WAVES.csv`, because
 /// each such pass gives `SQ_ACCUM_PREV_HIRES` another meaning. Its rows match the main table's.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Level {
+pub(crate) struct Level<V = Vec<f64>> {
     pub name: String,
-    pub counters: Counters,
+    pub counters: Counters<V>,
     pub durations_ns: Vec<f64>,
 }
 
 impl Level {
+    pub fn packed(self) -> Level<Column> {
+        Level { name: self.name, counters: self.counters.packed(), durations_ns: self.durations_ns }
+    }
+
     /// Levels are a feature of the SQ block. The other blocks' counters in a side file repeat the
     /// main table's, and are not worth their memory.
     pub fn keeps(counter: &str) -> bool {

@@ -1,11 +1,13 @@
 //! One profiled program on one kind of GPU, read into memory.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use wavelens_core::Note;
 use wavelens_inputs::CounterLayout as Layout;
 
+use crate::column::Column;
 use crate::system::System;
 use crate::table::{ACCUMULATOR, Counter, Dispatch, Level, Table};
 
@@ -28,8 +30,8 @@ pub struct Workload {
     /// Whether the values of several replays were added up, so that any counter may be too large.
     pub has_summed_replays: bool,
     pub(crate) is_as_recorded: bool,
-    pub(crate) table: Arc<Table>,
-    pub(crate) levels: Arc<[Level]>,
+    pub(crate) table: Arc<Table<Column>>,
+    pub(crate) levels: Arc<[Level<Column>]>,
 }
 
 /// Where a workload keeps a counter: in its main table, or in that of a level.
@@ -52,7 +54,7 @@ impl Workload {
 
     /// One workload with the dispatches of all `ranks`, each under its number. There must be one.
     pub fn of_ranks(path: PathBuf, ranks: &[(u32, &Self)]) -> Self {
-        let (mut table, mut levels) = (Table::default(), Vec::<Level>::new());
+        let (mut table, mut levels) = (Table::<Column>::default(), Vec::<Level<Column>>::new());
         for &(rank, own) in ranks {
             let rows = table.dispatches.len();
             table.counters.append(rows, &own.table.counters);
@@ -70,9 +72,7 @@ impl Workload {
                 |it: &Dispatch| Dispatch { kernel: kernels[it.kernel], rank: Some(rank), ..*it };
             table.dispatches.extend(own.dispatches().iter().map(ranked));
         }
-        table.counters.pad(table.dispatches.len());
         for level in &mut levels {
-            level.counters.pad(table.dispatches.len());
             level.durations_ns.resize(table.dispatches.len(), f64::NAN);
         }
         Self {
@@ -101,8 +101,10 @@ impl Workload {
     }
 
     /// Each of those with its value in every dispatch; NaN where a dispatch lacks it.
-    pub fn counter_values(&self) -> impl Iterator<Item = (&str, &[f64])> {
-        self.table.counters.columns.iter().map(|counter| (&*counter.name, &*counter.values))
+    pub fn counter_values(&self) -> impl Iterator<Item = (&str, Cow<'_, [f64]>)> {
+        let rows = Vec::from_iter(0..self.dispatches().len());
+        let columns = self.table.counters.columns.iter();
+        columns.map(move |it| (&*it.name, it.values.select(&rows, &mut Vec::new())))
     }
 
     /// The measured peak in the column `name` of `roofline.csv`.
@@ -115,7 +117,7 @@ impl Workload {
         self.levels.iter().position(|level| level.name.eq_ignore_ascii_case(name))
     }
 
-    pub(crate) fn counter(&self, CounterId { level, column }: CounterId) -> &Counter {
+    pub(crate) fn counter(&self, CounterId { level, column }: CounterId) -> &Counter<Column> {
         &level.map_or(&self.table.counters, |level| &self.levels[level].counters).columns[column]
     }
 

@@ -68,7 +68,11 @@ impl Folder {
     pub fn real_location(&self) -> io::Result<&Path> {
         match self.0.real_location.get() {
             Some(known) => Ok(known),
-            None => self.0.location.canonicalize().map(|real| &**self.0.real_location.get_or_init(|| real)),
+            None => self
+                .0
+                .location
+                .canonicalize()
+                .map(|real| &**self.0.real_location.get_or_init(|| real)),
         }
     }
 

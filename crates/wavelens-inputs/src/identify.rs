@@ -22,9 +22,11 @@ const JSON_HEAD_BYTES: u64 = 4 << 20;
 /// Most JSON files show in their first few keys that they are something else.
 const JSON_BUFFER_BYTES: usize = 4 << 10;
 const ASSEMBLY_HEAD_BYTES: u64 = 64 << 10;
-const ASSEMBLY_SIGNS: [&str; 5] = [".amdgcn_target", ".amdhsa_", "s_waitcnt", "s_load_", "s_endpgm"];
+const ASSEMBLY_SIGNS: [&str; 5] =
+    [".amdgcn_target", ".amdhsa_", "s_waitcnt", "s_load_", "s_endpgm"];
 /// A profile in JSON or CSV has one of these.
-const PROFILE_WORDS: [&str; 6] = ["traceevents", "\"ph\"", TOP_KEY, "counter", "instruction", "beginns"];
+const PROFILE_WORDS: [&str; 6] =
+    ["traceevents", "\"ph\"", TOP_KEY, "counter", "instruction", "beginns"];
 /// An offload bundle, a compressed one, and an ELF file for the host.
 const BUNDLE_STARTS: [&[u8]; 3] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB", b"\x7fELF"];
 /// Bytes 18 and 19 of an ELF file for AMDGPU.
@@ -56,7 +58,12 @@ fn kind_of(file: &InputFile) -> Result<Kind, FileError> {
             Ok(Kind::Csv)
         }
         // A build leaves the host's assembly beside the GPU's.
-        Kind::Assembly if !file.is_named() && (is_plainly_unrelated(file, &ASSEMBLY_SIGNS) || !is_assembly(file)?) => Ok(Kind::Other),
+        Kind::Assembly
+            if !file.is_named()
+                && (is_plainly_unrelated(file, &ASSEMBLY_SIGNS) || !is_assembly(file)?) =>
+        {
+            Ok(Kind::Other)
+        }
         kind if kind.is_taken() => Ok(kind),
         Kind::Other => by_content(file),
         _ if file.is_named() => by_content(file),
@@ -137,8 +144,10 @@ fn by_content(file: &InputFile) -> Result<Kind, FileError> {
 /// Whether a line near the start begins as only AMDGPU assembly does.
 fn is_assembly(file: &InputFile) -> Result<bool, FileError> {
     let head = read_head(file, ASSEMBLY_HEAD_BYTES)?;
-    let has_sign = |line: &str| ASSEMBLY_SIGNS.iter().any(|sign| line.trim_start().starts_with(sign));
-    Ok(ASSEMBLY_SIGNS.iter().any(|sign| holds(&head, sign)) && String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').lines().any(has_sign))
+    let has_sign =
+        |line: &str| ASSEMBLY_SIGNS.iter().any(|sign| line.trim_start().starts_with(sign));
+    Ok(ASSEMBLY_SIGNS.iter().any(|sign| holds(&head, sign))
+        && String::from_utf8_lossy(&head).trim_start_matches('\u{feff}').lines().any(has_sign))
 }
 
 fn database(file: &InputFile) -> Result<Kind, FileError> {

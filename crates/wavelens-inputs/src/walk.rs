@@ -87,7 +87,9 @@ impl Entry {
             let child = folder.child(name);
             return Ok(Some(match target {
                 Some(real) => Self::LinkedFolder(child.really_at(real)),
-                None => Self::Folder(Survey::of(child.really_at(folder.real_location()?.join(name))).into()),
+                None => Self::Folder(
+                    Survey::of(child.really_at(folder.real_location()?.join(name))).into(),
+                ),
             }));
         } else if !kind.is_file() {
             return Ok(None);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
 use wavelens_core::{Gpu, Note};
 use wavelens_counters::{
     Analysis, Catalogue, CountedKernel, Filter, Metric, Request, Roofline, Rows, Selection,
@@ -37,13 +38,12 @@ pub(super) fn read(
     join: &mut Join,
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Counted>, Error> {
-    let loaded = find_sources(inventory).into_iter().map(|source| {
-        (
-            source.is_named(),
-            source.load_once(&options.memory, &options.selection.specs, options.progress.clone()),
-        )
+    let loaded = find_sources(inventory).into_par_iter().map(|source| {
+        let (specs, progress) = (&options.selection.specs, options.progress.clone());
+        (source.is_named(), source.load_once(&options.memory, specs, progress))
     });
-    let mut workloads: Vec<Workload> = salvage(loaded, notes)?.into_iter().flatten().collect();
+    let mut workloads: Vec<Workload> =
+        salvage(loaded.collect::<Vec<_>>(), notes)?.into_iter().flatten().collect();
     let mut all = Vec::new();
     let wanted = options.selection.dispatch.map(|number| number as i64);
     workloads.retain(|it| wanted.is_none_or(|id| it.dispatches().iter().any(|it| it.id == id)));

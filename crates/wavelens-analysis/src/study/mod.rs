@@ -92,7 +92,9 @@ impl Study {
 
     /// Each of [`Self::dispatches`], with what its trace says of each of its kernels. A capture of
     /// many dispatches is read again for this.
-    pub fn dispatch_traces(&self) -> impl Iterator<Item = Result<(&TracedDispatch, Vec<Trace>), Error>> {
+    pub fn dispatch_traces(
+        &self,
+    ) -> impl Iterator<Item = Result<(&TracedDispatch, Vec<Trace>), Error>> {
         map_ahead(&self.dispatches, |traced| {
             let traces = traced.traces(&self.settings)?.into_iter();
             Ok((traced, traces.map(|it| it.into_owned().finished(&self.settings)).collect()))

@@ -37,7 +37,11 @@ impl Sums {
                 sum.parts.push(self.added);
                 sum.trace.add_dispatch(trace);
             }
-            None => sums.push(Sum { variant: variant.clone(), parts: vec![self.added], trace: trace.clone() }),
+            None => sums.push(Sum {
+                variant: variant.clone(),
+                parts: vec![self.added],
+                trace: trace.clone(),
+            }),
         }
         self.added += 1;
     }
@@ -54,9 +58,11 @@ impl Sums {
         ids.iter().for_each(|&id| *counts.entry(id).or_default() += 1);
         let confirmed = |Sum { parts, trace, .. }| {
             let id = ids[parts[0]];
-            (counts[&id] == parts.len() && parts.iter().all(|&at| ids[at] == id)).then_some((id, trace))
+            (counts[&id] == parts.len() && parts.iter().all(|&at| ids[at] == id))
+                .then_some((id, trace))
         };
-        let mut traces = BTreeMap::from_iter(self.by_name.into_values().flatten().filter_map(confirmed));
+        let mut traces =
+            BTreeMap::from_iter(self.by_name.into_values().flatten().filter_map(confirmed));
 
         let is_open = |id: KernelId| !traces.contains_key(&id);
         let open = dispatches.iter().filter(|it| it.kernels.iter().any(|it| is_open(it.id)));

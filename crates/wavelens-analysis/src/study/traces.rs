@@ -56,7 +56,8 @@ pub(super) fn read(
         kept += functions.iter().map(|it| it.instructions.len()).sum::<usize>();
         kept += KERNEL_INSTRUCTIONS * kernels.len();
         let kernel = |(name, trace): (TracedKernel, Trace)| {
-            let (demangled, variant) = named.push_mut((name.demangled(), variant(dispatch, &name, &trace)));
+            let (demangled, variant) =
+                named.push_mut((name.demangled(), variant(dispatch, &name, &trace)));
             sums.add(demangled, variant, &trace);
             let (cycles, has_room) = (trace.cycles(), kept <= KEPT_INSTRUCTIONS);
             DispatchedKernel { id: KernelId(0), name, cycles, kept: has_room.then(|| trace.into()) }
@@ -116,13 +117,15 @@ fn variant(dispatch: &Dispatch, name: &TracedKernel, trace: &Trace) -> Variant {
 }
 
 /// `named` has the demangled name and the variant of each kernel of each dispatch.
-fn join_by_kernel(dispatches: &mut [TracedDispatch], named: Vec<(String, Variant)>, join: &mut Join) {
+fn join_by_kernel(
+    dispatches: &mut [TracedDispatch],
+    named: Vec<(String, Variant)>,
+    join: &mut Join,
+) {
     let all = dispatches.iter().flat_map(|it| it.kernels.iter().map(|own| (&it.dispatch, own)));
     let (names, variants): (Vec<_>, Vec<_>) = named.into_iter().unzip();
-    let records = all.clone().zip(&names).zip(variants).map(|(((_, kernel), name), variant)| Record {
-        name,
-        symbol: kernel.name.symbol.as_deref(),
-        variant,
+    let records = all.clone().zip(&names).zip(variants).map(|(((_, kernel), name), variant)| {
+        Record { name, symbol: kernel.name.symbol.as_deref(), variant }
     });
     let mut records = Vec::from_iter(records);
     // Only code that ran on a traced CU has been read. The rest matters where a name has two places.

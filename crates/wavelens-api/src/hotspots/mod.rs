@@ -197,28 +197,29 @@ impl Capture {
         if study.dispatches.is_empty() && study.samples.is_none() {
             return Err(Error::NoProfile);
         }
-        let (profiles, mut left_out) = (query.profiles(&study), LeftOut::default());
+        let (profiles, mut left_out) = (query.profiles(&study)?, LeftOut::default());
         profiles.iter().for_each(|it| left_out.count("rows", it.all_rows, it.rows.len()));
         Ok(Hotspots { profiles, by: query.by, notes: study.notes, left_out })
     }
 }
 
 impl HotspotsQuery {
-    fn profiles(&self, study: &Study) -> Vec<ProfileRows> {
-        let dispatches = study.dispatches.iter().filter(|_| self.per_dispatch).flat_map(|traced| {
+    fn profiles(&self, study: &Study) -> Result<Vec<ProfileRows>, Error> {
+        let mut dispatches = Vec::new();
+        for read in self.per_dispatch.then(|| study.dispatch_traces()).into_iter().flatten() {
+            let (traced, traces) = read?;
             let (agent, dispatch) = (Some(traced.dispatch.agent), Some(traced.dispatch.number));
-            traced.kernels.iter().filter_map(move |it| {
-                let rows =
-                    self.profile(&study.kernels[it.id.0], &it.trace.profile, Some(&it.trace))?;
+            dispatches.extend(traced.kernels.iter().zip(&traces).filter_map(|(it, trace)| {
+                let rows = self.profile(&study.kernels[it.id.0], &trace.profile, Some(trace))?;
                 Some(ProfileRows { agent, dispatch, ..rows })
-            })
-        });
+            }));
+        }
         let kernels = study.kernels.iter().filter_map(|kernel| {
             let sampled = kernel.samples.as_ref().map(|samples| &samples.profile);
             let profile = if self.per_dispatch { sampled } else { kernel.profile() };
             self.profile(kernel, profile?, kernel.trace.as_ref())
         });
-        dispatches.chain(kernels).collect()
+        Ok(dispatches.into_iter().chain(kernels).collect())
     }
 
     fn profile(&self, kernel: &Kernel, of: &Profile, trace: Option<&Trace>) -> Option<ProfileRows> {

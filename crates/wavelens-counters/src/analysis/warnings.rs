@@ -52,7 +52,8 @@ impl Analysis {
 
     fn shows_dual_issue(&self, rows: &Rows) -> bool {
         let counter = self.workload.table.counters.get("SQ_ACTIVE_INST_VALU2");
+        let values = counter.map(|it| it.values.select(rows.positions(), &mut Vec::new()));
         self.workload.system.arch() == Some("gfx950")
-            && counter.is_some_and(|it| rows.positions().iter().any(|&row| it.values[row] > 0.0))
+            && values.is_some_and(|values| values.iter().any(|&value| value > 0.0))
     }
 }

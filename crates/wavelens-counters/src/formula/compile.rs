@@ -163,11 +163,11 @@ impl<'w> Compiler<'w> {
         let workload = self.workload;
         let side_file = level.and_then(|level| workload.level(level));
         if let Some(side_file) = side_file.filter(|_| name == DURATION) {
-            return Some(Series::Launches(workload.levels[side_file].durations_ns.clone()));
+            return Some(Series::Launches(workload.levels[side_file].durations_ns.clone().into()));
         }
         if let Some(value) = launch_column(name) {
             let values = workload.dispatches().iter().map(|d| value(d).unwrap_or(f64::NAN));
-            return Some(Series::Launches(values.collect()));
+            return Some(Series::Launches(Vec::from_iter(values).into()));
         }
         let counter = match (level, side_file) {
             (Some(level), _) if name == ACCUMULATOR => workload.find(&format!("{level}_ACCUM")),

@@ -98,7 +98,8 @@ impl<'g> Evaluation<'g> {
                 Series::Counter(counter) => &self.workload.counter(*counter).values,
                 Series::Launches(values) => values,
             };
-            self.vectors[id] = select(column, rows, out, spare);
+            self.vectors[id] = column.select(rows, &mut out);
+            spare.extend(Some(out).filter(|unused| unused.capacity() > 0));
             self.has_gaps[id] = self.vectors[id].iter().fold(false, |any, v| any | v.is_nan());
             return;
         }
@@ -158,21 +159,4 @@ impl<'g> Evaluation<'g> {
             _ => Value::DivisorZero,
         }
     }
-}
-
-/// The `rows` of `column`, copied into `buffer` only if they are not next to each other.
-fn select<'g>(
-    column: &'g [f64],
-    rows: &[usize],
-    mut buffer: Vec<f64>,
-    spare: &mut Vec<Vec<f64>>,
-) -> Cow<'g, [f64]> {
-    if let (Some(&first), Some(&last)) = (rows.first(), rows.last())
-        && last - first + 1 == rows.len()
-    {
-        spare.push(buffer);
-        return Cow::Borrowed(&column[first..=last]);
-    }
-    buffer.extend(rows.iter().map(|&row| column[row]));
-    Cow::Owned(buffer)
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::math::{Map, Reduce};
 use crate::Value;
+use crate::column::Column;
 use crate::workload::CounterId;
 
 pub(crate) type NodeId = usize;
@@ -45,7 +46,7 @@ impl Node {
 pub(super) enum Series {
     Counter(CounterId),
     /// A column of the launches, such as their durations.
-    Launches(Vec<f64>),
+    Launches(Column),
 }
 
 #[derive(Debug, Default)]

@@ -78,9 +78,9 @@ impl Source {
                 measured_peaks: measured_peaks.clone(),
                 profiling_config: profiling_config.clone(),
                 notes,
-                table: table.into(),
+                table: table.packed().into(),
                 // Only rocprof-compute writes levels, and it describes only one system.
-                levels: std::mem::take(&mut levels).into(),
+                levels: levels.drain(..).map(Level::packed).collect(),
             });
         }
         Ok(workloads)

@@ -27,7 +27,9 @@ impl JsonReader<'_> {
                 return Ok(false);
             }
             let Some(cells) = self.record(any_row)? else {
-                return Err(self.invalid(format!("expected a row that begins with {N} whole numbers")));
+                return Err(
+                    self.invalid(format!("expected a row that begins with {N} whole numbers"))
+                );
             };
             rows.push(convert(cells).map_err(|cause| self.invalid(cause))?);
             let mut rest = self.unread();
@@ -77,7 +79,8 @@ fn any_row<const N: usize>(row: &mut Cursor<'_>) -> Result<Option<[i64; N]>, Sto
     row.array(|cell| {
         if let Some(value) = cells.get_mut(count) {
             let number = cell.scalar()?.integer();
-            (*value, count, are_whole) = (number.unwrap_or(0), count + 1, are_whole && number.is_some());
+            (*value, count, are_whole) =
+                (number.unwrap_or(0), count + 1, are_whole && number.is_some());
         }
         Ok(())
     })?;

@@ -64,11 +64,13 @@ pub fn find_numbered_dispatches(
     let indexes = files.clone().filter(|file| matches!(file.kind(), Kind::ViewerIndex { .. }));
     let places = captures.keys().map(|run| run.0).chain(indexes.map(|it| it.folder().path()));
     let taken: foldhash::HashSet<&Path> = places.collect();
-    let is_loose = |file: &&InputFile| is_code(file.kind()) && !taken.contains(file.folder().path());
+    let is_loose =
+        |file: &&InputFile| is_code(file.kind()) && !taken.contains(file.folder().path());
     let loose: Vec<InputFile> = files.filter(is_loose).cloned().collect();
 
     let mut dispatches = raw_dispatches(captures, &mut folders, &loose, notes);
-    let mut decoded = decoded_dispatches(folders.all.into_iter().flatten().collect(), is_wanted, &loose, notes);
+    let mut decoded =
+        decoded_dispatches(folders.all.into_iter().flatten().collect(), is_wanted, &loose, notes);
     decoded.sort_by(|a, b| (&a.capture, a.agent, a.number).cmp(&(&b.capture, b.agent, b.number)));
     dispatches.extend(decoded);
     notes.par_extend(dispatches.par_iter().filter_map(|it| it.folder.as_ref()?.sources_note()));
@@ -101,7 +103,8 @@ fn raw_dispatches(
         let mut library = code::library(prefix, !shared.contains(place), files, notes);
         if library.is_empty() {
             let names = library.name_tables([]);
-            library = code::library(prefix, true, &[&distinct_listings(listings), loose].concat(), notes);
+            library =
+                code::library(prefix, true, &[&distinct_listings(listings), loose].concat(), notes);
             library.add_name_tables(names);
         } else {
             listings.into_iter().for_each(|file| library.add_spare_listing(file));
@@ -141,7 +144,14 @@ fn decoded_dispatches(
         let (agent, number) = folder_numbers(&place);
         let capture = folder_of(folder.files.path()).to_owned();
         let library = libraries.of(&folder, folder_of(&place), notes);
-        dispatches.push(Dispatch { agent, number, capture, engines, library, folder: Some(folder) });
+        dispatches.push(Dispatch {
+            agent,
+            number,
+            capture,
+            engines,
+            library,
+            folder: Some(folder),
+        });
     }
     dispatches
 }
@@ -155,7 +165,11 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
 
-fn find_folders(inventory: &Inventory, is_needed: impl Fn(&Files) -> bool + Sync, notes: &mut Vec<Note>) -> Vec<Folder> {
+fn find_folders(
+    inventory: &Inventory,
+    is_needed: impl Fn(&Files) -> bool + Sync,
+    notes: &mut Vec<Note>,
+) -> Vec<Folder> {
     // Shader data can be read without the index that lists it.
     let mut unlisted: BTreeMap<&Path, Vec<&InputFile>> = BTreeMap::new();
     for file in inventory.of_kind(Kind::ShaderData) {

@@ -29,7 +29,8 @@ impl<'a> Libraries<'a> {
         let (listing, files) = (folder.listing(), &folder.files);
         let lacks_names = folder.has_shader_data() && listing.name_tables().0.is_empty();
         let own = lacks_names.then(|| name_tables(&files.files(is_code), notes)).flatten();
-        let place = lacks_names.then(|| if own.is_some() { files.location() } else { above }.into());
+        let place =
+            lacks_names.then(|| if own.is_some() { files.location() } else { above }.into());
         let library = self.known.entry((Arc::as_ptr(listing), place)).or_insert_with(|| {
             let elsewhere = || -> Option<NameTables> {
                 let above = files.parent().map(|above| above.files(is_code)).unwrap_or_default();
@@ -51,7 +52,9 @@ pub(super) fn distinct_listings(mut files: Vec<InputFile>) -> Vec<InputFile> {
         let (cache, mut seen) = (ListingCache::default(), HashSet::new());
         let opened: Vec<_> = files.par_iter().map(|file| cache.open(file).ok()).collect();
         let mut opened = opened.iter();
-        files.retain(|_| opened.next().and_then(Option::as_ref).is_none_or(|it| seen.insert(Arc::as_ptr(it))));
+        files.retain(|_| {
+            opened.next().and_then(Option::as_ref).is_none_or(|it| seen.insert(Arc::as_ptr(it)))
+        });
     }
     files
 }

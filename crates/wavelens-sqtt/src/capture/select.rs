@@ -63,7 +63,7 @@ impl Sink for Launches<'_> {
             Record::EarlierLaunch(_) => true,
             _ => false,
         };
-        let stop = || Err(io::ErrorKind::Interrupted.into()).at(&self.dispatch.capture);
+        let stop = || Err(io::Error::other("the answer is known")).at(&self.dispatch.capture);
         Ok(if is_answered { stop() } else { Ok(()) }?)
     }
 }

@@ -37,8 +37,6 @@ pub struct Conversion {
 /// The outcome for one dispatch.
 #[derive(Clone, Debug)]
 pub struct Converted {
-    /// Its place among the dispatches that were given.
-    pub index: usize,
     /// Its sums.
     pub totals: Totals,
     /// Its viewer folder.
@@ -95,12 +93,15 @@ impl Conversion {
 }
 
 /// Converts `dispatches`, in parallel. Their outputs appear only once all of them are whole.
-pub fn convert(
-    dispatches: &[Dispatch],
+///
+/// Of each outcome, only what `keep` makes of it is kept.
+pub fn convert<'a, T: Send>(
+    dispatches: &'a [Dispatch],
     conversion: &Conversion,
     progress: Progress<'_>,
     notes: &mut Vec<Note>,
-) -> Result<Vec<Converted>, Error> {
+    keep: impl Fn(&'a Dispatch, Converted) -> T + Sync,
+) -> Result<Vec<T>, Error> {
     let roots = SourceRoots::new(&conversion.source_roots)?;
     let plan = conversion.plan(dispatches);
     let staging = (!conversion.dry_run).then(|| stage(&conversion.out, &plan)).transpose()?;
@@ -108,42 +109,40 @@ pub fn convert(
         staged: staging.as_ref().map(Staging::folder),
         shown: conversion.out.clone(),
     };
-    let converted =
-        dispatches.par_iter().zip(&plan).enumerate().map(|(index, (dispatch, outputs))| {
-            // A dispatch that cannot be read may be skipped, but a failure to write ends all.
-            let totals = match Totals::of(dispatch, progress) {
-                Ok(totals) => totals,
-                Err(unreadable) => return Ok(Err(unreadable)),
-            };
-            let parent = root.subfolder(&outputs.parent)?;
-            let mut converted =
-                Converted { index, totals, folder: None, stats: None, copied_sources: Vec::new() };
-            if outputs.csv {
-                write_stats(&parent, &outputs.stats_name(), &converted.totals)?;
-                converted.stats =
-                    parent.staged.as_ref().map(|_| parent.shown.join(outputs.stats_name()));
-            }
-            if outputs.json {
-                let folder = parent.subfolder(&outputs.name)?;
-                converted.copied_sources = write_folder(
-                    &folder,
-                    dispatch,
-                    &converted.totals,
-                    conversion.decode_markers,
-                    &roots,
-                    progress,
-                )?;
-                converted.folder = folder.staged.map(|_| folder.shown);
-            }
-            Ok(Ok(converted))
-        });
+    let converted = dispatches.par_iter().zip(&plan).map(|(dispatch, outputs)| {
+        // A dispatch that cannot be read may be skipped, but a failure to write ends all.
+        let totals = match Totals::of(dispatch, progress) {
+            Ok(totals) => totals,
+            Err(unreadable) => return Ok(Err(unreadable)),
+        };
+        let parent = root.subfolder(&outputs.parent)?;
+        let mut converted =
+            Converted { totals, folder: None, stats: None, copied_sources: Vec::new() };
+        if outputs.csv {
+            write_stats(&parent, &outputs.stats_name(), &converted.totals)?;
+            converted.stats =
+                parent.staged.as_ref().map(|_| parent.shown.join(outputs.stats_name()));
+        }
+        if outputs.json {
+            let folder = parent.subfolder(&outputs.name)?;
+            converted.copied_sources = write_folder(
+                &folder,
+                dispatch,
+                &converted.totals,
+                conversion.decode_markers,
+                &roots,
+                progress,
+            )?;
+            converted.folder = folder.staged.map(|_| folder.shown);
+        }
+        Ok(Ok(keep(dispatch, converted)))
+    });
     // Collecting twice makes the first dispatch's error the one reported, at any thread count.
     let read: Vec<_> =
         converted.collect::<Vec<Result<_, Error>>>().into_iter().collect::<Result<_, _>>()?;
+    let written = plan.into_iter().zip(&read).filter(|(_, outcome)| outcome.is_ok());
+    let plan = Vec::from_iter(written.map(|(outputs, _)| outputs));
     let converted = salvage(dispatches.iter().map(Dispatch::is_named).zip(read), notes)?;
-    let is_written = |index: &usize| converted.binary_search_by_key(index, |it| it.index).is_ok();
-    let plan = plan.into_iter().enumerate().filter(|(index, _)| is_written(index));
-    let plan = Vec::from_iter(plan.map(|(_, outputs)| outputs));
     staging.map_or(Ok(()), |staging| publish(staging, &conversion.out, &plan))?;
     Ok(converted)
 }

@@ -92,7 +92,11 @@ impl Folder {
             let waves = &mut engines.entry(engine).or_default().waves;
             for (&simd, slots) in simds {
                 let listed = slots.values().flat_map(BTreeMap::values);
-                waves.extend(listed.map(|&Row((ref name, Time(begin)))| WaveFile { begin, simd, part: Part::named(name) }));
+                waves.extend(listed.map(|&Row((ref name, Time(begin)))| WaveFile {
+                    begin,
+                    simd,
+                    part: Part::named(name),
+                }));
             }
             waves.sort_by_key(|wave| wave.begin);
         }

@@ -65,7 +65,9 @@ fn small_value<T: DeserializeOwned + Default>(
     key: &str,
 ) -> Result<T, JsonError> {
     let parsed = json.record(|text| Ok(serde_json::from_slice(text.with_text(Cursor::skip)?)))?;
-    parsed.map(Option::unwrap_or_default).map_err(|it| json.invalid(format!("under \"{key}\": {it}")))
+    parsed
+        .map(Option::unwrap_or_default)
+        .map_err(|it| json.invalid(format!("under \"{key}\": {it}")))
 }
 
 /// Hands `take` the rows at one of the offsets of the file's [`Outline`].

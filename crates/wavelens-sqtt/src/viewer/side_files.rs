@@ -21,7 +21,11 @@ impl Content {
             Self::OtherSimd => {
                 // It may come after the rows.
                 let mut wgp = 0;
-                read_field(file, ("wgp", false), |json| Ok(number(json, cell).map(|it| wgp = it)?))?;
+                read_field(
+                    file,
+                    ("wgp", false),
+                    |json| Ok(number(json, cell).map(|it| wgp = it)?),
+                )?;
                 replay_rows(file, "instructions", |row| other_simd(row, wgp), sink)
             }
         }
@@ -39,7 +43,12 @@ fn replay_rows<const N: usize>(
 
 fn counters([at, a, b, c, d, cu, bank]: [i64; 7]) -> Result<Record, String> {
     let values = [cell(a)?, cell(b)?, cell(c)?, cell(d)?];
-    Ok(Record::Counters(CounterSample { time: time(at)?, values, cu: cell(cu)?, bank: cell(bank)? }))
+    Ok(Record::Counters(CounterSample {
+        time: time(at)?,
+        values,
+        cu: cell(cu)?,
+        bank: cell(bank)?,
+    }))
 }
 
 fn shader_data([at, value, cu, simd, index, flags]: [i64; 6]) -> Result<Record, String> {

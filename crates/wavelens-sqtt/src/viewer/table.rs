@@ -39,7 +39,10 @@ pub(super) fn number<T>(
     convert: impl Fn(i64) -> Result<T, String>,
 ) -> Result<T, JsonError> {
     let value = json.record(|text| Ok(text.scalar()?.integer()))?;
-    value.ok_or_else(|| "expected a whole number".into()).and_then(convert).map_err(|it| json.invalid(it))
+    value
+        .ok_or_else(|| "expected a whole number".into())
+        .and_then(convert)
+        .map_err(|it| json.invalid(it))
 }
 
 pub(super) fn missing(json: &JsonReader<'_>, key: &str) -> JsonError {

@@ -28,11 +28,10 @@ fn notes_of(traces: &[Vec<u8>]) -> Vec<(&'static str, String)> {
     let (dispatches, mut notes) = find(folder.path());
     let out = folder.path().join("out");
     let conversion = Conversion { dry_run: true, ..crate::folders::everything(&out) };
-    for (dispatch, converted) in
-        dispatches.iter().zip(convert(&dispatches, &conversion, &|_| (), &mut Vec::new()).unwrap())
-    {
-        notes.extend(converted.totals.notes(dispatch));
-    }
+    let own = convert(&dispatches, &conversion, &|_| (), &mut Vec::new(), |dispatch, it| {
+        it.totals.notes(dispatch)
+    });
+    notes.extend(own.unwrap().concat());
     assert!(!out.exists());
     notes.into_iter().map(|note| (note.code, note.message)).collect()
 }

@@ -41,7 +41,7 @@ pub fn capture(folder: &Path, assembly: &str, loop_iterations: u32) {
 }
 
 pub fn convert_all(input: &Path, out: &Path) -> Result<Vec<Converted>, Error> {
-    convert(&find(input).0, &everything(out), &|_| (), &mut Vec::new())
+    convert(&find(input).0, &everything(out), &|_| (), &mut Vec::new(), |_, it| it)
 }
 
 pub fn files(folder: &Path) -> BTreeMap<String, String> {
@@ -184,6 +184,7 @@ fn a_source_file_outside_the_capture_is_copied_only_from_a_root() {
             &Conversion { source_roots, ..everything(&out) },
             &|_| (),
             &mut Vec::new(),
+            |_, _| (),
         )
         .unwrap();
         assert_eq!(files(&out).values().filter(|text| *text == "private").count(), copies);

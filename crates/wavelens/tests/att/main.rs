@@ -2,6 +2,7 @@
 
 mod command;
 mod demo;
+mod dispatches;
 mod hotspots;
 #[cfg(unix)]
 mod interrupt;
