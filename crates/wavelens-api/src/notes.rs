@@ -5,11 +5,15 @@ use std::io;
 
 use wavelens_analysis::Withheld;
 use wavelens_core::counted;
+use wavelens_core::number::grouped;
 
 wavelens_core::notes! {
     General markers_absent(without: usize, all: usize) =
         "no markers in {without} of {}", counted(all, "dispatch");
     General code_skipped(cause: &dyn Display) as code_object_skipped = "skipped {cause}";
+    General not_disassembled(count: usize, all: usize) =
+        "to answer at once, {} of {} functions were not disassembled, so their loops and findings are \
+         not known; choose some with --kernel or --gpu, or add --all", grouped(count as u64), grouped(all as u64);
     General source_skipped(file: &str, why: io::Error) = "left out the text of {file}: {why}";
     General no_replay(kernels: usize, why: Withheld) =
         "no prediction for {}: {}", counted(kernels, "kernel"), why_withheld(why);

@@ -68,6 +68,14 @@ impl Function {
         own.len() == other.len() && own.eq(other)
     }
 
+    /// Whether its instructions are on the same source lines as those of `other`, where both have any.
+    pub(crate) fn has_lines_of(&self, other: &Self) -> bool {
+        self.instructions.iter().zip(&other.instructions).all(|(own, other)| {
+            let frames = own.source.frames().first().zip(other.source.frames().first());
+            frames.is_none_or(|(a, b)| (a.file_name(), a.line) == (b.file_name(), b.line))
+        })
+    }
+
     /// Whether it reads or writes LDS.
     pub fn uses_lds(&self) -> bool {
         let mut accesses = self.instructions.iter().filter_map(|it| it.instruction.access());

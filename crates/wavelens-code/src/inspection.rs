@@ -18,10 +18,21 @@ pub struct LaunchHints {
     pub lds_bytes: Option<u32>,
 }
 
+/// How far to look into a function. Each step costs much more than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Only what its descriptor and metadata say.
+    Resources,
+    /// Its instructions too, whose source [`Module::source_of`] finds.
+    Instructions,
+    /// The source of each.
+    SourceLines,
+}
+
 /// A function's listing and, for a kernel, what limits its occupancy.
 #[derive(Clone, Debug, Default)]
 pub struct Inspection {
-    /// Its instructions, unless they need a disassembler and there is none.
+    /// Its instructions, if they were asked for and could be read.
     pub function: Option<Arc<Function>>,
     /// What a workgroup is taken to need.
     pub demand: Option<Demand>,
@@ -32,17 +43,23 @@ pub struct Inspection {
     /// The workgroup size is not fixed, so the demand has the largest allowed or else a usual one.
     pub is_workgroup_assumed: bool,
     /// Why some or all of its instructions have no text.
-    pub note: Option<Note>,
+    pub unread: Option<Unread>,
 }
 
 impl Inspection {
     /// Looks into `entry` of `module`.
-    pub fn new(module: &Module, entry: &Entry, hints: LaunchHints) -> Self {
-        let (function, note) = match module.function(entry) {
-            Ok(function) => (Some(Arc::clone(&function)), undecoded(&function)),
-            Err(error) => (None, Some(notes::no_disassembler(&error))),
+    pub fn new(module: &Module, entry: &Entry, hints: LaunchHints, depth: Depth) -> Self {
+        let read = match depth {
+            Depth::Resources => None,
+            Depth::Instructions => Some(module.bare_function(entry)),
+            Depth::SourceLines => Some(module.function(entry)),
         };
-        let Some(kernel) = &entry.kernel else { return Self { function, note, ..Self::default() } };
+        let (function, unread) = match read {
+            None => (None, None),
+            Some(Ok(function)) => (Some(Arc::clone(&function)), Unread::of(&function)),
+            Some(Err(error)) => (None, Some(Unread::Everything(notes::no_disassembler(&error)))),
+        };
+        let Some(kernel) = &entry.kernel else { return Self { function, unread, ..Self::default() } };
         let known_size = hints.workgroup_size.or(kernel.workgroup_size);
         let size = known_size.or(kernel.max_workgroup_size).unwrap_or(USUAL_WORKGROUP_SIZE);
         let mut demand = Demand::of(kernel, size);
@@ -55,13 +72,40 @@ impl Inspection {
                 && function.as_ref().is_none_or(|it| it.uses_lds()),
             is_workgroup_assumed: known_size.is_none(),
             function,
-            note,
+            unread,
         }
     }
 }
 
-fn undecoded(function: &Function) -> Option<Note> {
-    let is_data = |it: &&crate::ListedInstruction| it.instruction.class() == Class::Data;
-    let words = function.instructions.iter().filter(is_data).count();
-    (words > 0).then(|| notes::undecoded_instructions(&function.name(), words))
+/// Why some or all instructions of a function have no text.
+#[derive(Clone, Debug)]
+pub enum Unread {
+    /// There is no disassembler.
+    Everything(Note),
+    /// So many words of the function with this name are no instructions.
+    Words(String, usize),
+}
+
+impl Unread {
+    fn of(function: &Function) -> Option<Self> {
+        let code = function.instructions.iter();
+        let words = code.filter(|it| it.instruction.class() == Class::Data).count();
+        (words > 0).then(|| Self::Words(function.name(), words))
+    }
+
+    /// One note for each cause, however many functions have it.
+    pub fn notes(all: Vec<Self>) -> Vec<Note> {
+        let (mut notes, mut first, mut functions, mut words) = (Vec::new(), None, 0, 0);
+        for unread in all {
+            match unread {
+                Self::Everything(note) => notes.push(note),
+                Self::Words(name, count) => {
+                    first.get_or_insert(name);
+                    (functions, words) = (functions + 1, words + count);
+                }
+            }
+        }
+        notes.extend(first.map(|first| notes::undecoded_instructions(&first, functions, words)));
+        Note::merge(notes)
+    }
 }

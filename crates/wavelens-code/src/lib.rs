@@ -14,6 +14,7 @@
 //! assert_eq!(function.instructions[1].instruction.opcode(), "s_endpgm");
 //! ```
 
+mod builds;
 mod compiled;
 mod disassembler;
 mod elf;
@@ -30,13 +31,14 @@ mod resources;
 mod source;
 mod source_files;
 
+pub use builds::{Builds, Candidate};
 pub use compiled::{Entry, Module, compiled_files, read_modules, unbundle};
 pub use disassembler::{FoundDisassembler, find_disassemblers};
 pub use elf::{CodeObject, Symbol};
 pub use error::Error;
 pub use function::{Function, ListedInstruction};
-pub use inspection::{Inspection, LaunchHints};
-pub use library::CodeLibrary;
+pub use inspection::{Depth, Inspection, LaunchHints, Unread};
+pub use library::{CodeLibrary, Verified};
 pub use listing::{Listing, ListingCache, ListingRow};
 pub use name_table::{ClockLayout, MarkerKind, MarkerName, NameTable, NameTables};
 pub use occupancy::{Demand, Limiter, NextStep, Occupancy};

@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use wavelens_core::{CodeObjectId, Gpu, Note, Pc};
 use wavelens_inputs::InputFile;
 
+use crate::builds::Builds;
 use crate::elf::has_name_table;
-use crate::{
-    CodeObject, Error, Function, Listing, ListingCache, NameTable, NameTables, Symbol, notes,
-};
+use crate::{CodeObject, Error, Function, Listing, ListingCache, NameTable, NameTables, Resources, Symbol, notes};
 
 /// A code object that is opened when it is first needed.
 struct LazyObject {
@@ -35,6 +34,20 @@ impl LazyObject {
 
 type SpareListing = OnceLock<Result<Arc<Listing>, Error>>;
 
+/// What stands in for missing code, once it has been held against the trace.
+#[derive(Default)]
+pub struct Verified {
+    /// The functions that fit the trace, at their places in it.
+    pub code: Listing,
+    /// The GPU that they were built for.
+    pub gpu: Option<&'static Gpu>,
+    /// Whether the trace contradicts the object without an id, which then serves no longer.
+    pub refuses_unnumbered: bool,
+}
+
+/// A traced function as the builds complete it, and what there is to say of that.
+type Completed = (Arc<Function>, Option<Note>);
+
 /// Code objects by id, and listings for the code that has none. Threads may share it.
 #[derive(Default)]
 pub struct CodeLibrary {
@@ -50,6 +63,9 @@ pub struct CodeLibrary {
     name_tables: NameTables,
     functions: Mutex<HashMap<Pc, Option<Arc<Function>>>>,
     no_disassembler: OnceLock<Note>,
+    builds: OnceLock<Arc<Builds>>,
+    completed: Mutex<BTreeMap<Pc, Completed>>,
+    verified: OnceLock<Verified>,
 }
 
 impl CodeLibrary {
@@ -92,6 +108,29 @@ impl CodeLibrary {
         self.spare_listings.push((file, OnceLock::new()));
     }
 
+    /// Lets `builds` give functions the source lines and resources that they lack. Only the first
+    /// call counts.
+    pub fn offer_builds(&self, builds: Arc<Builds>) {
+        _ = self.builds.set(builds);
+    }
+
+    /// Says what stands in for missing code. Only the first call counts.
+    pub fn settle(&self, verified: Verified) {
+        if verified.refuses_unnumbered {
+            self.functions.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        }
+        _ = self.verified.set(verified);
+    }
+
+    /// The file of the object without an id, unless the trace has contradicted it.
+    pub fn unnumbered_file(&self) -> Option<&InputFile> {
+        Some(&self.stand_in()?.file)
+    }
+
+    fn stand_in(&self) -> Option<&LazyObject> {
+        self.unnumbered.as_ref().filter(|_| self.verified.get().is_none_or(|it| !it.refuses_unnumbered))
+    }
+
     /// Adds the names of markers, for code whose object is not here or has none.
     pub fn add_name_tables(&mut self, tables: NameTables) {
         self.name_tables.0.extend(tables.0);
@@ -101,7 +140,7 @@ impl CodeLibrary {
     pub fn name_tables(&self, ran: impl IntoIterator<Item = CodeObjectId>) -> NameTables {
         let is_unplaced = |id: &_| *id != CodeObjectId::ABSOLUTE && !self.objects.contains_key(id);
         let unplaced = ran.into_iter().filter(is_unplaced);
-        let stand_ins = unplaced.filter_map(|id| Some((id, self.unnumbered.as_ref()?)));
+        let stand_ins = unplaced.filter_map(|id| Some((id, self.stand_in()?)));
         let objects = self.objects.iter().map(|(&id, object)| (id, object)).chain(stand_ins);
         let mut tables = self.name_tables.clone();
         tables
@@ -112,20 +151,22 @@ impl CodeLibrary {
 
     /// Whether it has no code at all.
     pub fn is_empty(&self) -> bool {
-        let lists_nothing = self.listings.iter().all(|listing| listing.functions().is_empty());
-        self.objects.is_empty() && self.unnumbered.is_none() && lists_nothing
+        let mut listings = self.listings.iter().chain(self.verified.get().map(|it| &it.code));
+        let lists_nothing = listings.all(|listing| listing.functions().is_empty());
+        self.objects.is_empty() && self.stand_in().is_none() && lists_nothing
     }
 
     /// The code object numbered `id`. One that cannot be read is left to [`Self::notes`].
     pub fn object(&self, id: CodeObjectId) -> Option<&CodeObject> {
-        let stand_in = self.unnumbered.as_ref().filter(|_| id != CodeObjectId::ABSOLUTE);
+        let stand_in = self.stand_in().filter(|_| id != CodeObjectId::ABSOLUTE);
         self.objects.get(&id).or(stand_in)?.get()
     }
 
     /// The processor that the code at `pc` was built for, as far as that can be told.
     pub fn gpu_at(&self, pc: Pc) -> Option<&'static Gpu> {
         let object = self.object(self.place(pc).object);
-        object.map(CodeObject::gpu).or_else(|| self.listings.iter().find_map(Listing::gpu))
+        let built_for = object.map(CodeObject::gpu).or_else(|| self.verified.get()?.gpu);
+built_for.or_else(|| self.listings.iter().find_map(Listing::gpu))
     }
 
     /// `pc` as an object and an ELF address, if it is absolute and a load base covers it.
@@ -154,6 +195,27 @@ impl CodeLibrary {
     /// The function that holds `pc`, disassembled on the first call. If there is neither a
     /// disassembler nor a listing for it, that is left to [`Self::notes`].
     pub fn function_at(&self, pc: Pc) -> Option<Arc<Function>> {
+        let own = self.own_function_at(pc)?;
+        let Some(builds) = self.builds.get().filter(|_| self.in_verified(pc).is_none()) else {
+            return Some(own);
+        };
+        let mut completed = self.completed.lock().unwrap_or_else(PoisonError::into_inner);
+        let (function, _) = completed.entry(own.start).or_insert_with(|| {
+            let (function, note) = builds.complete(&own).unzip();
+            (function.flatten().map_or(own, Arc::new), note)
+        });
+        Some(Arc::clone(function))
+    }
+
+    /// What the kernel at `pc` needs to run, if its object or its build is at hand.
+    pub fn resources_at(&self, pc: Pc) -> Option<Resources> {
+        match self.in_object(pc) {
+            Some((object, symbol)) => object.kernel(symbol).cloned(),
+            None => self.function_at(pc)?.kernel.clone(),
+        }
+    }
+
+    fn own_function_at(&self, pc: Pc) -> Option<Arc<Function>> {
         let pc = self.place(pc);
         let Some((object, symbol)) = self.in_object(pc) else {
             return self.in_listing(pc).cloned();
@@ -189,7 +251,14 @@ impl CodeLibrary {
         let unusable =
             self.spare_listings.iter().filter_map(|(_, opened)| opened.get()?.as_ref().err());
         let skipped = unusable.map(|error| notes::code_file_skipped(error));
-        notes.chain(skipped).chain(self.no_disassembler.get().cloned()).collect()
+        let completed = self.completed.lock().unwrap_or_else(PoisonError::into_inner);
+        let of_builds = self.builds.get().into_iter().flat_map(|builds| builds.notes());
+        let of_builds = of_builds.chain(completed.values().filter_map(|(_, note)| note.as_ref()));
+        notes.chain(skipped).chain(self.no_disassembler.get().into_iter().chain(of_builds).cloned()).collect()
+    }
+
+    fn in_verified(&self, pc: Pc) -> Option<&Arc<Function>> {
+        self.verified.get()?.code.function_at(pc)
     }
 
     fn in_object(&self, pc: Pc) -> Option<(&CodeObject, &Symbol)> {
@@ -198,6 +267,9 @@ impl CodeLibrary {
     }
 
     fn in_listing(&self, pc: Pc) -> Option<&Arc<Function>> {
+        if let Some(function) = self.in_verified(pc) {
+            return Some(function);
+        }
         // An absolute address is better placed in an object, which knows its function.
         let spares = self.spare_listings.iter().filter(|_| pc.object != CodeObjectId::ABSOLUTE);
         let spares =

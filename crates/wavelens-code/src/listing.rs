@@ -153,6 +153,13 @@ impl Listing {
         listing
     }
 
+    /// A listing of these `functions`. Of those that start at one place, the first stays.
+    pub fn of_functions(mut functions: Vec<Arc<Function>>) -> Self {
+        functions.sort_by_key(|function| function.start);
+        functions.dedup_by_key(|function| function.start);
+        Self { functions, ..Self::default() }
+    }
+
     /// Builds a listing from assembly text, four bytes an instruction from `start` on.
     ///
     /// A line `name:` begins a function, and `// file:line` after an instruction is its source.

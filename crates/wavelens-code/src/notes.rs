@@ -19,8 +19,19 @@ wavelens_core::notes! {
         path.display(), counted(rows, "unreadable row");
     General bad_line_table(path: &Path, cause: &dyn Display) =
         "{}: no source lines: {cause}", path.display();
-    General undecoded_instructions(function: &str, words: usize) =
-        "{function}: LLVM cannot decode {}, shown as .long; a newer LLVM may", counted(words, "word");
+    General undecoded_instructions(first: &str, functions: usize, words: usize) =
+        "LLVM cannot decode {} in {}, such as {first:.60}; they are shown as .long, and a newer LLVM \
+         may decode them", counted(words, "word"), counted(functions, "function");
+    General gpus_skipped(path: &Path, names: &str) as code_object_skipped =
+        "{}: skipped its code for {names:.100}, which wavelens does not know", path.display();
+    General build_matches(function: &str, file: &dyn Display) as build_used =
+        "{function:.60}: source lines and resources that the trace lacks are from {file}, which has \
+         the same instructions";
+    General build_differs(function: &str, file: &dyn Display, how: &dyn Display) as build_refused =
+        "{function:.60}: {file} is another build than the traced one, and is not used; {how}";
+    General builds_disagree(function: &str, count: usize) as build_refused =
+        "{function:.60}: {count} builds have the traced instructions but different source lines, so \
+         none is used; give only the one that ran";
     General unknown_opcodes(path: &Path, count: usize, first: &str, line: usize) =
         "{}: {} not known, first `{first:.40}` in line {line}; cycles and findings may miss them",
         path.display(), counted(count, "opcode");

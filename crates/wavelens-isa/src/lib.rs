@@ -26,6 +26,7 @@ mod matrix;
 mod operands;
 mod registers;
 mod size;
+mod spelling;
 mod target;
 mod timing;
 

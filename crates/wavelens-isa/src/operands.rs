@@ -33,11 +33,12 @@ pub(crate) fn modifier<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     text.split_ascii_whitespace().find_map(|word| word.strip_prefix(name)?.strip_prefix(':'))
 }
 
-/// A decimal or hexadecimal integer.
+/// A decimal, hexadecimal or binary integer.
 pub(crate) fn integer(word: &str) -> Option<i64> {
     let (sign, digits) = word.strip_prefix('-').map_or((1, word), |digits| (-1, digits));
     let value = match digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X")) {
         Some(digits) => u64::from_str_radix(digits, 16),
+        None if let Some(bits) = digits.strip_prefix("0b") => u64::from_str_radix(bits, 2),
         None => digits.parse(),
     };
     Some((value.ok()? as i64).wrapping_mul(sign))

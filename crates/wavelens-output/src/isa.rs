@@ -1,20 +1,24 @@
 //! Compiled functions: resources, occupancy, loops, findings and listing.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use wavelens_api::isa::{
     CompiledLoop, Function, Isa, Limiter, ListedInstruction, LoopLimiter, NextStep, Occupancy,
     Resources,
 };
+use wavelens_api::schema::VERSION;
 use wavelens_api::{Frame, Source};
 use wavelens_core::counted;
 use wavelens_core::number::grouped;
 
 use crate::escape::terminal;
-use crate::names::{place_words, short_name};
+use crate::names::{ShortNames, place_words};
 use crate::page::{Markup, Page};
 
 use crate::table::Table;
+
+const NAME_WIDTH: usize = 40;
 
 /// `4 of 8 waves per SIMD, limited by VGPRs; 8 fewer VGPRs would allow 5`
 pub(crate) fn occupancy_limit(occupancy: &Occupancy, is_exact: bool) -> String {
@@ -111,7 +115,10 @@ fn loop_table(loops: &[CompiledLoop]) -> Table {
 
 /// One row for each function. `is_whole` keeps names and paths at their full length.
 pub fn ranked_table(isa: &Isa, is_whole: bool) -> Table {
-    let has_files = isa.functions.windows(2).any(|pair| pair[0].file != pair[1].file);
+    // A file for each GPU, as `hipcc --save-temps` leaves them, says no more than the GPU does.
+    let mut files = HashMap::new();
+    let has_files = isa.functions.iter().any(|it| *files.entry(it.gpu).or_insert(&it.file) != &it.file);
+    let mut names = ShortNames::default();
     let file = |it: &Function| {
         // Triton's folders have long hashes for names, and the files in them the kernel's.
         let mut parts = it.file.rsplit(['/', '\\']);
@@ -120,7 +127,7 @@ pub fn ranked_table(isa: &Isa, is_whole: bool) -> Table {
         if is_whole { it.file.clone() } else { short.chars().take(12).collect() }
     };
     Table::of(&isa.functions)
-        .text("function", |it| if is_whole { it.name.clone() } else { short_name(&it.name, 32) })
+        .text("function", |it| if is_whole { it.name.clone() } else { names.shorten(&it.name, NAME_WIDTH) })
         .when(has_files || is_whole, |table| table.text("in", file))
         .when(isa.gpu.is_none() || is_whole, |table| table.text("GPU", |it| it.gpu))
         .number("VGPRs", |it| it.kernel.as_ref().map(|it| it.vgprs))
@@ -128,7 +135,10 @@ pub fn ranked_table(isa: &Isa, is_whole: bool) -> Table {
         .number("LDS", |it| it.lds_bytes)
         .number("waves", |it| it.occupancy.as_ref().map(|it| it.waves_per_simd))
         .number("cycles", |it| it.main_loop.map(|at| it.loops[at].min_cycles))
-        .text("findings", |it| Vec::from_iter(it.findings.iter().map(|it| it.rule)).join(" "))
+        .text("findings", |it| {
+            let unknown = it.instruction_count.is_none().then_some("(not disassembled)");
+            Vec::from_iter(it.findings.iter().map(|it| it.rule).chain(unknown)).join(" ")
+        })
         .build()
 }
 
@@ -175,4 +185,29 @@ pub fn csv_table(function: &Function) -> Table {
         .text("instruction", |it| &it.text)
         .text("source", |it| it.source.to_string())
         .build()
+}
+
+/// Writes the JSON of a result a function at a time, as a library's may not fit in memory.
+#[derive(Default)]
+pub struct JsonStream {
+    has_begun: bool,
+}
+
+impl JsonStream {
+    /// Adds a function.
+    pub fn push(&mut self, out: &mut dyn Write, function: &Function) -> io::Result<()> {
+        match std::mem::replace(&mut self.has_begun, true) {
+            false => write!(out, "{{\n  \"schema\": {VERSION},\n  \"functions\": [")?,
+            true => write!(out, ",")?,
+        }
+        let text = serde_json::to_string_pretty(function)?;
+        text.lines().try_for_each(|line| out.write_all(b"\n    ").and_then(|()| out.write_all(line.as_bytes())))
+    }
+
+    /// Adds the rest of the result, after at least one function.
+    pub fn finish(self, out: &mut dyn Write, rest: &Isa) -> io::Result<()> {
+        let mut rest = serde_json::to_value(rest)?;
+        rest.as_object_mut().and_then(|keys| keys.remove("functions"));
+        writeln!(out, "\n  ],{}", &serde_json::to_string_pretty(&rest)?[1..])
+    }
 }

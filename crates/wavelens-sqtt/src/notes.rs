@@ -36,9 +36,15 @@ wavelens_core::notes! {
     Loss trace_files_missing(folder: &Path, count: usize, first: &str) =
         "{}: lacks {}, such as {first}, so totals cover only the rest",
         folder.display(), counted(count, "file");
-    General objects_without_id(count: usize) as code_object_skipped =
-        "{count} code objects have no id and are skipped; name each \
-         <prefix>_<gfx>_code_object_id_<n>.out, with the id that the trace uses";
+    General build_fits(kernel: &str, file: &dyn Display) as build_used =
+        "{kernel:.60}: its code is from {file}, which fits the kind of every traced instruction. A \
+         trace has no operands, so make sure that this is the build that ran";
+    General no_build_fits(given: &dyn Display, kernel: &str) as build_refused =
+        "nothing in {given} fits the trace of {kernel}, so that code is not used; give the build \
+         that ran";
+    General several_builds_fit(kernel: &str, one: &dyn Display, other: &dyn Display) as build_refused =
+        "different builds fit the trace of {kernel}, such as those in {one} and {other}, so none is \
+         used; give only the one that ran";
     General code_file_skipped(cause: &dyn Display) = "skipped {cause}";
     General source_skipped(cause: &dyn Display) = "skipped {cause}";
     General no_line_table() = "no source lines; compile with -g or -gline-tables-only";

@@ -3,8 +3,8 @@
 mod flaws;
 mod loops;
 
-use wavelens_code::Function;
-use wavelens_isa::{Target, Unit, find_loops, successors};
+use wavelens_code::{Entry, Function, Module};
+use wavelens_isa::{Unit, find_loops, successors};
 
 pub(crate) use self::flaws::{Flaw, FlawKind};
 pub use self::loops::{CompiledLoop, LoopLimiter};
@@ -22,20 +22,22 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    /// Reads `function`, which was built for `target`.
-    pub fn of(function: &Function, target: Target) -> Self {
-        let code = &function.instructions[..];
+    /// Reads `function`, which is that of `entry` in `module` and need have no source lines.
+    pub fn of(function: &Function, module: &Module, entry: &Entry) -> Self {
+        let (code, target) = (&function.instructions[..], module.target_of(entry));
         let placed = Vec::from_iter(code.iter().map(|it| (it.pc.address, &it.instruction)));
         let successors = successors(&placed);
         let mut found = find_loops(&successors, |_| 0);
         found.sort_by_key(|it| (it.members[0], it.depth));
         let looped = found.iter().filter(|it| it.depth == 1).flat_map(|it| &it.members);
         let waits = looped.map(|&at| &code[at].instruction).filter(|it| it.unit() == Unit::Wait);
+        let mut flaws = flaws::find(code, &found, target);
+        flaws.iter_mut().for_each(|flaw| flaw.at.source = module.source_of(&flaw.at));
         Self {
             instruction_count: code.len(),
             loops: found.iter().map(|it| CompiledLoop::of(it, code, &successors, target)).collect(),
             waits: waits.map(ToString::to_string).collect(),
-            flaws: flaws::find(code, &found, target),
+            flaws,
         }
     }
 

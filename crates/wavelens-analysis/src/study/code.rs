@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use wavelens_code::{
-    CodeLibrary, Demand, Entry, Inspection, LaunchHints, Module, Occupancy, Resources,
+    CodeLibrary, Demand, Depth, Unread, Entry, Inspection, LaunchHints, Module, Occupancy, Resources,
     compiled_files, read_modules,
 };
 use wavelens_core::{Generation, Gpu, Note};
@@ -18,11 +19,8 @@ use crate::{Code, Compiled, Kernel, notes};
 const USUAL_WORKGROUP_SIZE: u32 = 256;
 
 pub(super) fn add_traced(kernel: &mut Kernel, name: &TracedKernel, library: &CodeLibrary) {
-    let resources = library
-        .object(name.start.object)
-        .and_then(|object| object.kernel(object.symbol_at(name.start.address)?));
-    if let (None, Some(resources)) = (&kernel.code, resources) {
-        kernel.code = Some(Code { resources: Some(resources.clone()), ..Code::default() });
+    if let (None, resources @ Some(_)) = (&kernel.code, library.resources_at(name.start)) {
+        kernel.code = Some(Code { resources, ..Code::default() });
     }
 }
 
@@ -34,6 +32,7 @@ pub(super) fn add_objects(inventory: &Inventory, join: &mut Join, notes: &mut Ve
         return;
     }
     let mut builds = BTreeMap::<String, Vec<Build>>::new();
+    let mut unread = Vec::new();
     for file in compiled_files(inventory) {
         // Beside a profile, a listing belongs to its trace.
         if !is_alone && file.kind() == Kind::Listing {
@@ -44,20 +43,22 @@ pub(super) fn add_objects(inventory: &Inventory, join: &mut Join, notes: &mut Ve
             // Only metadata tells a kernel from a function that it calls.
             let has_kernels = module.entries.iter().any(|it| it.kernel.is_some());
             let is_kernel = |it: &&Entry| it.kernel.is_some() || is_alone && !has_kernels;
-            for entry in module.entries.iter().filter(is_kernel) {
-                let Some(name) = entry.symbol.as_deref() else { continue };
-                if is_alone || !join.index.named(name, None).is_empty() {
-                    let known = builds.entry(name.to_owned()).or_default();
-                    let build = Build::of(&module, entry, is_alone, notes);
-                    if !known.iter().any(|it| it.is_like(&build)) {
-                        known.push(build);
-                    }
+            let named = module.entries.iter().filter(is_kernel).filter_map(|it| Some((it.symbol.as_ref()?, it)));
+            let wanted = named.filter(|(name, _)| is_alone || !join.index.named(name, None).is_empty());
+            let depth = if is_alone { Depth::Instructions } else { Depth::Resources };
+            let read = Vec::from_iter(wanted).into_par_iter().map(|(name, it)| (name, Build::of(&module, it, depth)));
+            for (name, (build, fault)) in read.collect::<Vec<_>>() {
+                let known = builds.entry(name.clone()).or_default();
+                if !known.iter().any(|it| it.is_like(&build)) {
+                    known.push(build);
+                    unread.extend(fault);
                 }
             }
             Ok::<_, wavelens_code::Error>(())
         });
         notes.extend(read.err().map(notes::code_object_skipped));
     }
+    notes.extend(Unread::notes(unread));
     for (name, builds) in &builds {
         let record =
             |build: &Build| Record { name, symbol: Some(name), variant: build.variant.clone() };
@@ -84,7 +85,7 @@ struct Build {
 }
 
 impl Build {
-    fn of(module: &Module, entry: &Entry, with_code: bool, notes: &mut Vec<Note>) -> Self {
+    fn of(module: &Module, entry: &Entry, depth: Depth) -> (Self, Option<Unread>) {
         let launch = entry.kernel.as_ref().map_or_else(Launch::default, |it| Launch {
             workgroup_size: it.workgroup_size,
             vgprs: Some(it.vgprs),
@@ -92,17 +93,13 @@ impl Build {
             ..Launch::default()
         });
         let (capture, gpu) = (module.file.path().to_owned(), module.target.gpu);
-        let compiled = with_code.then(|| {
-            let inspection = Inspection::new(module, entry, LaunchHints::default());
-            let note = inspection.note.filter(|note| !notes.contains(note));
-            notes.extend(note);
-            Some(Compiled::of(&*inspection.function?, module.target_of(entry)))
-        });
-        Self {
+        let Inspection { function, unread, .. } = Inspection::new(module, entry, LaunchHints::default(), depth);
+        let build = Self {
             variant: Variant { capture, gpu, launch, ..Variant::default() },
             resources: entry.kernel.clone(),
-            compiled: compiled.flatten(),
-        }
+            compiled: function.map(|function| Compiled::of(&function, module, entry)),
+        };
+        (build, unread)
     }
 
     fn is_like(&self, other: &Self) -> bool {

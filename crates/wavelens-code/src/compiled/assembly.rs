@@ -5,18 +5,59 @@ use std::sync::Arc;
 
 use wavelens_core::{Generation, Gpu, Pc};
 use wavelens_inputs::{InputFile, read_text_up_to};
-use wavelens_isa::{Assembly, AssemblyFunction, RegisterFile, SourceLine};
+use wavelens_isa::{Assembly, AssemblyError, AssemblyFunction, RegisterFile, SourceLine};
 
 use super::module::Module;
 use crate::metadata::Metadata;
 use crate::{Error, Frame, Function, ListedInstruction, Resources, Source, notes};
 
 const MOST_BYTES: u64 = 512 << 20;
+const MOST_INCLUDED_BYTES: u64 = 16 << 20;
+const PART_START: &str = "# __CLANG_OFFLOAD_BUNDLE____START__";
+/// Every compiler for Linux ends its assembly with this.
+const HOST_SECTION: &str = ".note.GNU-stack";
 
-pub(super) fn read(file: &InputFile, gpu: Option<&'static Gpu>) -> Result<Module, Error> {
-    let (path, text) = (file.path(), read_text_up_to(file, MOST_BYTES)?);
-    let assembly = Assembly::parse(&text, gpu)
-        .map_err(|cause| Error::Assembly { path: path.to_owned(), cause })?;
+/// The modules of `file`. `hipcc -S` writes one file with a part for each GPU and one for the host.
+pub(super) fn read(file: &InputFile, gpu: Option<&'static Gpu>) -> Result<Vec<Module>, Error> {
+    let text = read_text_up_to(file, MOST_BYTES)?;
+    let (mut modules, mut lines) = (Vec::new(), 0);
+    for (at, part) in text.split(PART_START).enumerate() {
+        let triple = part.lines().next().unwrap_or_default();
+        if at > 0 && triple.contains("amdhsa") {
+            modules.push(read_part(file, &part[triple.len()..], lines, gpu)?);
+        } else if part.len() == text.len() {
+            return Ok(vec![read_part(file, part, 0, gpu)?]);
+        }
+        lines += part.matches('\n').count();
+    }
+    modules.first().ok_or_else(|| Error::NoGpuCode { path: file.path().to_owned() })?;
+    Ok(modules)
+}
+
+/// Only files in its own folder are read, since the text may be a stranger's.
+fn included(file: &InputFile, name: &str) -> Result<String, String> {
+    let name = name.trim_start_matches("./");
+    let found = Some(name).filter(|it| !it.contains(['/', '\\'])).and_then(|it| file.beside(it));
+    let missing = || format!("`{name:.60}` is not in the same folder; put it there, or give the object");
+    read_text_up_to(&found.ok_or_else(missing)?, MOST_INCLUDED_BYTES).map_err(|it| it.to_string())
+}
+
+/// `text` comes after so many `lines` of `file`.
+fn read_part(
+    file: &InputFile,
+    text: &str,
+    lines: usize,
+    gpu: Option<&'static Gpu>,
+) -> Result<Module, Error> {
+    let path = file.path();
+    let assembly = Assembly::parse_including(text, gpu, &|name| included(file, name));
+    let assembly = assembly.map_err(|cause| {
+        let path = path.to_owned();
+        match text.contains(HOST_SECTION) && !text.contains(".amdgcn_target") {
+            true => Error::NotCodeObject { path },
+            false => Error::Assembly { path, cause: AssemblyError { line: cause.line + lines, ..cause } },
+        }
+    })?;
     let Assembly { gpu, functions, metadata, unknown_opcodes } = assembly;
     let mut code = functions.iter().flat_map(|it| &it.instructions);
     if !code.any(|it| it.instruction.class().is_known()) {
@@ -37,7 +78,7 @@ pub(super) fn read(file: &InputFile, gpu: Option<&'static Gpu>) -> Result<Module
     let first_unknown = unknown_opcodes.iter().min_by_key(|(_, line)| **line);
     notes.extend(
         first_unknown.map(|(opcode, &line)| {
-            notes::unknown_opcodes(path, unknown_opcodes.len(), opcode, line)
+            notes::unknown_opcodes(path, unknown_opcodes.len(), opcode, line + lines)
         }),
     );
     notes.extend(gpu.is_none().then(|| notes::no_target(path)));

@@ -1,6 +1,6 @@
 //! Chooses the files of compiled code in an inventory, and opens each by its content.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::{self, BufReader};
 
@@ -10,7 +10,7 @@ use wavelens_inputs::{InputFile, Inventory, Kind};
 
 use super::module::Module;
 use super::{assembly, triton, unbundle};
-use crate::{CodeObject, Error, Listing};
+use crate::{CodeObject, Error, Listing, notes};
 
 /// The files of compiled code in `inventory`, or else its listings.
 ///
@@ -42,8 +42,12 @@ pub fn read_modules<E: From<Error>>(
     gpu: Option<&'static Gpu>,
     mut take: impl FnMut(Module) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut module = match file.kind() {
-        Kind::Assembly => assembly::read(file, gpu)?,
+    let mut launched = |mut module| {
+        triton::add_launch(&mut module);
+        take(module)
+    };
+    let module = match file.kind() {
+        Kind::Assembly => return assembly::read(file, gpu)?.into_iter().try_for_each(launched),
         Kind::Listing => {
             let listing = Listing::open(file)?;
             Module::of_functions(file, gpu.or(listing.gpu()), listing.functions().to_vec())
@@ -55,8 +59,7 @@ pub fn read_modules<E: From<Error>>(
         }
         _ => Module::of_object(file, CodeObject::open(file)?),
     };
-    triton::add_launch(&mut module);
-    take(module)
+    launched(module)
 }
 
 fn read_bundles<E: From<Error>>(
@@ -68,7 +71,13 @@ fn read_bundles<E: From<Error>>(
     let opened =
         file.seekable().and_then(|plain| File::open(plain).at(path)).map_err(Error::from)?;
     let (mut taken, mut skipped, mut failure) = (0, None, None);
-    let outcome = unbundle(&mut BufReader::new(opened), &mut |_, bytes| {
+    let mut unknown = BTreeSet::new();
+    let outcome = unbundle(&mut BufReader::new(opened), &mut |triple, bytes| {
+        let named = triple.find("gfx").and_then(|at| triple[at..].split(':').next());
+        if gpu.zip(named).is_some_and(|(gpu, named)| gpu.name != named) {
+            taken += 1;
+            return Ok(());
+        }
         match CodeObject::parse(path, bytes) {
             Ok(object) if gpu.is_some_and(|gpu| gpu != object.gpu()) => taken += 1,
             Ok(object) => {
@@ -76,7 +85,11 @@ fn read_bundles<E: From<Error>>(
                 failure = take(Module::of_object(file, object)).err();
             }
             // It is bitcode, or for a GPU that is not known.
-            Err(error) => skipped = Some(error),
+            Err(error @ Error::UnknownGpu { .. }) if let Some(name) = named => {
+ unknown.insert(name.to_owned());
+ skipped = skipped.take().or(Some(error));
+}
+Err(error) => skipped = Some(error),
         }
         if failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
     });
@@ -88,7 +101,11 @@ fn read_bundles<E: From<Error>>(
             Err(Error::NoGpuCode { path }.into())
         }
         (.., Some(error)) if taken == 0 => Err(error.into()),
-        (.., Some(error)) => take(Module::skipped(file, &error)),
+        (.., Some(Error::UnknownGpu { .. })) if !unknown.is_empty() => {
+            let names = Vec::from_iter(unknown).join(", ");
+            take(Module::skipped(file, notes::gpus_skipped(&path, &names)))
+        }
+        (.., Some(error)) => take(Module::skipped(file, notes::code_object_skipped(&error))),
         (.., None) => Ok(()),
     }
 }

@@ -6,7 +6,7 @@ use wavelens_core::{Gpu, Note, Pc};
 use wavelens_inputs::InputFile;
 use wavelens_isa::{Target, implied_generation};
 
-use crate::{CodeObject, Error, Function, Resources, notes};
+use crate::{CodeObject, Error, Function, ListedInstruction, Resources, Source};
 
 /// A function, as far as it is known without its instructions.
 #[derive(Clone, Debug)]
@@ -82,9 +82,9 @@ impl Module {
     }
 
     /// Stands for the entries of a bundle that cannot be read.
-    pub(super) fn skipped(file: &InputFile, cause: &Error) -> Self {
+    pub(super) fn skipped(file: &InputFile, note: Note) -> Self {
         Self {
-            notes: vec![notes::code_object_skipped(cause)],
+            notes: vec![note],
             ..Self::of_functions(file, None, Vec::new())
         }
     }
@@ -93,6 +93,28 @@ impl Module {
     pub fn target_of(&self, entry: &Entry) -> Target {
         let kernel = [entry].into_iter().chain(&self.entries).find_map(|it| it.kernel.as_ref());
         Target { wave_size: kernel.map_or(self.target.wave_size, |it| it.wave_size), ..self.target }
+    }
+
+    /// How much machine code must be disassembled for `entry`. Assembly and listings have none.
+    pub fn undecoded_bytes(&self, entry: &Entry) -> u64 {
+        self.object().map_or(0, |object| object.symbols()[entry.index].size)
+    }
+
+    pub(crate) fn object(&self) -> Option<&CodeObject> {
+        if let Code::Object(object) = &self.code { Some(object) } else { None }
+    }
+
+    /// As [`Self::function`], but perhaps without source lines, which cost as much again.
+    pub fn bare_function(&self, entry: &Entry) -> Result<Arc<Function>, Error> {
+        let Some(object) = self.object() else { return self.function(entry) };
+        object.disassemble_bare(entry.start.object, &object.symbols()[entry.index]).map(Arc::new)
+    }
+
+    /// The source of `listed`, which is from [`Self::bare_function`].
+    pub fn source_of(&self, listed: &ListedInstruction) -> Source {
+        let mut located = [listed.clone()];
+        self.object().into_iter().for_each(|object| object.annotate(&mut located));
+        located[0].source.clone()
     }
 
     /// The instructions of `entry`, one of its own. Only a code object needs a disassembler.

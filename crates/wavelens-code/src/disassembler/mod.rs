@@ -50,11 +50,27 @@ impl Disassembler {
         // LLVM 22 crashes if the bytes end before an instruction's literal.
         let (mut padded, length) = ([0; LONGEST_INSTRUCTION], bytes.len().min(LONGEST_INSTRUCTION));
         padded[..length].copy_from_slice(&bytes[..length]);
+        if self.generation == Generation::Gfx10 {
+            name_exec_as_result(&mut padded);
+        }
         let words = std::array::from_fn(|at| u32::from_le_bytes(padded.as_chunks().0[at]));
         if fatal::is_fatal(words, self.generation) {
             return None;
         }
         self.decoder.decode(&padded, address).filter(|(size, _)| (1..=length).contains(size))
+    }
+}
+
+/// On gfx10, `v_cmpx` writes only EXEC. Compilers up to LLVM 15 left the unused result field of its
+/// long form 0, which later ones refuse to decode.
+fn name_exec_as_result(bytes: &mut [u8; LONGEST_INSTRUCTION]) {
+    const LONG_COMPARE: u8 = 0xd4;
+    const WRITES_EXEC: u8 = 0x10;
+    const EXEC: u8 = 0x7e;
+    if let [result @ 0, _, opcode, LONG_COMPARE, ..] = bytes
+        && *opcode & WRITES_EXEC != 0
+    {
+        *result = EXEC;
     }
 }
 
@@ -87,4 +103,16 @@ pub fn find_disassemblers() -> (Vec<FoundDisassembler>, Vec<&'static str>) {
         }
     }
     (found, uncovered)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compare_from_an_old_compiler_is_decoded() {
+        let Ok(mut llvm) = Disassembler::new(Gpu::named("gfx1030").unwrap(), 32) else { return };
+        let decoded = llvm.decode(&0x0002_1402_d4f4_0000_u64.to_le_bytes(), 0);
+        assert_eq!(decoded, Some((8, "v_cmpx_gt_u64_e64 s[2:3], v[10:11]".into())));
+    }
 }

@@ -1,5 +1,6 @@
 //! Source lines and inline stacks from DWARF.
 
+use std::collections::HashMap;
 use std::error::Error;
 
 use gimli::{EndianArcSlice, LittleEndian};
@@ -16,7 +17,14 @@ const MOST_UNPACKED_BYTES: u64 = 512 << 20;
 /// addr2line follows inlined calls by recursion.
 const DEEPEST_ENTRY: isize = 256;
 
-pub(super) struct DebugLines(addr2line::Context<Section>);
+/// A file, a line and a mangled name, as DWARF has them.
+type RawFrame<'a> = (&'a str, u32, Option<Section>);
+
+pub(super) struct DebugLines {
+    context: addr2line::Context<Section>,
+    /// Demangled names. A template is inlined thousands of times, and takes long to demangle.
+    names: HashMap<Section, String>,
+}
 
 fn check_size(elf: &Elf<'_>) -> Result<(), Box<dyn Error>> {
     let ranges = elf.sections().filter_map(|section| section.compressed_file_range().ok());
@@ -62,31 +70,44 @@ impl DebugLines {
             Ok(Section::new(bytes.unwrap_or_default().into(), LittleEndian))
         })?;
         check_depth(&dwarf)?;
-        Ok(Some(Self(addr2line::Context::from_dwarf(dwarf)?)))
+        Ok(Some(Self { context: addr2line::Context::from_dwarf(dwarf)?, names: HashMap::new() }))
     }
 
     /// Gives each instruction its source. Neighbours with the same stack share one copy of it.
-    pub fn annotate(&self, instructions: &mut [ListedInstruction]) {
-        let mut previous = Source::default();
+    pub fn annotate(&mut self, instructions: &mut [ListedInstruction]) {
+        let Self { context, names } = self;
+        let (mut stack, mut previous, mut source) = (Vec::new(), Vec::new(), Source::default());
         for listed in instructions {
-            let frames = self.frames(listed.pc.address).unwrap_or_default();
-            if frames != previous.frames() {
-                previous = Source::new(frames);
+            stack.clear();
+            if read_stack(context, listed.pc.address, &mut stack).is_err() {
+                stack.clear();
             }
-            listed.source = previous.clone();
+            if stack != previous {
+                let frame = |(file, line, name): &RawFrame<'_>| {
+                    let function = name.as_ref().map(|name| {
+                        let demangled = || demangle(&String::from_utf8_lossy(name));
+                        names.entry(name.clone()).or_insert_with(demangled).clone()
+                    });
+                    Frame { file: (*file).to_owned(), line: *line, function }
+                };
+                source = Source::new(stack.iter().map(frame).collect());
+                std::mem::swap(&mut stack, &mut previous);
+            }
+            listed.source = source.clone();
         }
     }
+}
 
-    fn frames(&self, address: u64) -> gimli::Result<Vec<Frame>> {
-        let mut stack = self.0.find_frames(address).skip_all_loads()?;
-        let mut frames = Vec::new();
-        while let Some(frame) = stack.next()? {
-            if let Some(addr2line::Location { file: Some(file), line, .. }) = frame.location {
-                let name = frame.function.as_ref().and_then(|function| function.raw_name().ok());
-                let function = name.map(|name| demangle(&name));
-                frames.push(Frame { file: file.to_owned(), line: line.unwrap_or(0), function });
-            }
+fn read_stack<'a>(
+    context: &'a addr2line::Context<Section>,
+    address: u64,
+    stack: &mut Vec<RawFrame<'a>>,
+) -> gimli::Result<()> {
+    let mut frames = context.find_frames(address).skip_all_loads()?;
+    while let Some(frame) = frames.next()? {
+        if let Some(addr2line::Location { file: Some(file), line, .. }) = frame.location {
+            stack.push((file, line.unwrap_or(0), frame.function.map(|function| function.name)));
         }
-        Ok(frames)
     }
+    Ok(())
 }

@@ -6,12 +6,12 @@ mod names;
 mod resources;
 mod symbols;
 
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use object::{FileFlags, Object as _};
+use object::{FileFlags, Object as _, ObjectKind};
 use wavelens_core::{AtPath, CodeObjectId, Generation, Gpu, Note, Pc};
 use wavelens_inputs::InputFile;
 use wavelens_inputs::stream::{Reading, open_bytes};
@@ -42,8 +42,9 @@ pub struct CodeObject {
     kernels: HashMap<String, Resources>,
     name_table: Option<NameTable>,
     debug_lines: Option<Mutex<DebugLines>>,
-    /// By wave size.
-    disassemblers: Mutex<HashMap<u32, Disassembler>>,
+    /// Those that no thread is using, each with its wave size.
+    disassemblers: Mutex<Vec<(u32, Disassembler)>>,
+    is_linked: bool,
     notes: Vec<Note>,
 }
 
@@ -93,8 +94,10 @@ impl CodeObject {
             None
         });
         let (debug_lines, disassemblers) = (debug_lines.map(Mutex::new), Mutex::default());
+        let is_linked = elf.kind() != ObjectKind::Relocatable;
         Ok(Self {
-            path,
+ is_linked,
+           path,
             bytes,
             gpu,
             symbols,
@@ -144,12 +147,18 @@ impl CodeObject {
 
     /// The listing of `symbol`, one of this object's own, placed in the object numbered `id`.
     pub fn disassemble(&self, id: CodeObjectId, symbol: &Symbol) -> Result<Function, Error> {
+        Ok(self.function(id, symbol, self.disassemble_bare(id, symbol)?.instructions))
+    }
+
+    /// The same without source lines.
+    pub(crate) fn disassemble_bare(&self, id: CodeObjectId, symbol: &Symbol) -> Result<Function, Error> {
         wavelens_core::cancel::check();
         let wave_size = self.wave_size(symbol);
-        let mut disassemblers = self.disassemblers.lock().unwrap_or_else(PoisonError::into_inner);
-        let disassembler = match disassemblers.entry(wave_size) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Disassembler::new(self.gpu, wave_size)?),
+        let spares = || self.disassemblers.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = spares().extract_if(.., |(size, _)| *size == wave_size).next();
+        let mut disassembler = match spare {
+            Some((_, spare)) => spare,
+            None => Disassembler::new(self.gpu, wave_size)?,
         };
         let mut instructions = Vec::new();
         let mut pc = Pc { object: id, address: symbol.address };
@@ -161,7 +170,8 @@ impl CodeObject {
             instructions.push(ListedInstruction { pc, size: size as u8, instruction, source });
             (pc, code) = (pc.offset(size as i64), &code[size..]);
         }
-        Ok(self.function(id, symbol, instructions))
+        spares().push((wave_size, disassembler));
+        Ok(self.bare_function(id, symbol, instructions))
     }
 
     /// The function of `symbol` with these `instructions`, which gain their source.
@@ -171,9 +181,23 @@ impl CodeObject {
         symbol: &Symbol,
         mut instructions: Vec<ListedInstruction>,
     ) -> Function {
+        self.annotate(&mut instructions);
+        self.bare_function(id, symbol, instructions)
+    }
+
+    /// Gives `instructions` their source.
+    pub(crate) fn annotate(&self, instructions: &mut [ListedInstruction]) {
         if let Some(debug_lines) = &self.debug_lines {
-            debug_lines.lock().unwrap_or_else(PoisonError::into_inner).annotate(&mut instructions);
+            debug_lines.lock().unwrap_or_else(PoisonError::into_inner).annotate(instructions);
         }
+    }
+
+    /// Whether its addresses are those that it is loaded with.
+    pub(crate) fn is_linked(&self) -> bool {
+        self.is_linked
+    }
+
+    fn bare_function(&self, id: CodeObjectId, symbol: &Symbol, instructions: Vec<ListedInstruction>) -> Function {
         Function {
             start: Pc { object: id, address: symbol.address },
             symbol: symbol.name.clone(),

@@ -19,15 +19,26 @@ const SETTLING_ROUNDS: usize = 8;
 impl Assembly {
     /// Reads `text`. Unless that names its processor, it is for `gpu`.
     pub fn parse(text: &str, gpu: Option<&'static Gpu>) -> Result<Self, AssemblyError> {
-        let ((statements, metadata), mut reader) = (statements(text), Reader::default());
-        Expander::new(&mut reader).run(&statements, 0)?;
+        Self::parse_including(text, gpu, &|name| Err(format!("there is no file `{name:.60}`")))
+    }
+
+    /// The same, where `include` gives the text of each file that it names, or the reason for none.
+    pub fn parse_including(
+        text: &str,
+        gpu: Option<&'static Gpu>,
+        include: &dyn Fn(&str) -> Result<String, String>,
+    ) -> Result<Self, AssemblyError> {
+        let (statements, metadata) = statements(text)?;
+        let mut reader = Reader::new(metadata, gpu);
+        Expander::new(&mut reader, include).run(&statements, 0)?;
         drop(statements);
         let code = reader.items.iter().filter_map(|item| match item {
             Item::Instruction { instruction, .. } => Some(instruction),
             _ => None,
         });
-        let gpu = reader.gpu.or(gpu).or_else(|| implied_gpu(code.clone()));
+        let gpu = reader.gpu.or_else(|| implied_gpu(code.clone()));
         let generation = gpu.map_or_else(|| implied_generation(code), |gpu| gpu.generation);
+        let metadata = std::mem::take(&mut reader.metadata);
         let mut assembly = Self { gpu, metadata, ..Self::default() };
         let (labels, references) = assembly.place(&mut reader, generation);
         assembly.link(&labels, references)?;

@@ -8,6 +8,7 @@
 //! # Ok::<(), wavelens_isa::AssemblyError>(())
 //! ```
 
+mod arguments;
 mod expand;
 mod layout;
 mod model;

@@ -33,6 +33,7 @@ pub(super) struct Reader {
     pub symbols: Symbols,
     pub gpu: Option<&'static Gpu>,
     pub items: Vec<Item>,
+    pub metadata: String,
     /// The labels that are known to begin a function.
     pub functions: HashSet<String>,
     /// By kernel, the expression of each field of its descriptor.
@@ -41,6 +42,9 @@ pub(super) struct Reader {
     pub deferred: Vec<(String, String)>,
     open_descriptor: Option<String>,
     is_in_data: bool,
+    /// The same for the sections that `.previous` and `.popsection` go back to.
+    was_in_data: bool,
+    pushed: Vec<bool>,
     /// The end of a block that is passed over.
     skipping_until: Option<&'static str>,
     files: HashMap<i64, Arc<str>>,
@@ -58,6 +62,10 @@ fn split_label(text: &str) -> Option<(&str, &str)> {
 }
 
 impl Reader {
+    pub fn new(metadata: String, gpu: Option<&'static Gpu>) -> Self {
+        Self { metadata, gpu, ..Self::default() }
+    }
+
     pub fn take(&mut self, statement: &Statement<'_>) -> Result<(), AssemblyError> {
         let (mut text, line) = (&*statement.text, statement.line);
         if let Some(end) = self.skipping_until {
@@ -119,7 +127,7 @@ impl Reader {
     }
 
     fn define(&mut self, name: &str, expression: &str) {
-        match self.symbols.evaluate(expression) {
+        match self.value(expression) {
             Some(value) => _ = self.symbols.0.insert(name.to_owned(), value),
             None => self.deferred.push((name.to_owned(), expression.to_owned())),
         }
@@ -135,6 +143,7 @@ impl Reader {
             ".align" | ".balign" => number(first)
                 .map(|bytes| Item::Alignment(bytes.clamp(1, 1 << LARGEST_ALIGNMENT_BITS) as u64)),
             ".long" | ".int" => Some(Item::Data(4 * operands(rest).count() as u64)),
+            ".quad" => Some(Item::Data(8 * operands(rest).count() as u64)),
             ".fill" => {
                 let size = operands(others).next().and_then(number).unwrap_or(1);
                 number(first)
@@ -145,9 +154,15 @@ impl Reader {
         self.items.extend(item.filter(|_| !self.is_in_data));
         match word {
             ".set" | ".equ" | ".equiv" => self.define(first, others),
-            ".text" => self.is_in_data = false,
-            ".data" | ".rodata" | ".bss" => self.is_in_data = true,
-            ".section" => self.is_in_data = !first.starts_with(".text"),
+            ".text" | ".data" | ".rodata" | ".bss" => self.enter(word != ".text"),
+            ".section" => self.enter(!first.starts_with(".text")),
+            ".pushsection" => {
+                self.pushed.push(self.is_in_data);
+                self.enter(!first.starts_with(".text"));
+            }
+            ".popsection" => self.is_in_data = self.pushed.pop().unwrap_or(self.is_in_data),
+            ".previous" => self.enter(self.was_in_data),
+            ".error" | ".err" => return Err(format!("the file refuses to be assembled: {rest:.100}")),
             ".type" if others.contains("function") => _ = self.functions.insert(first.to_owned()),
             ".globl" | ".global" | ".amdgpu_hsa_kernel" => {
                 _ = self.functions.insert(first.to_owned())
@@ -163,10 +178,8 @@ impl Reader {
             ".amd_kernel_code_t" => self.skipping_until = Some(".end_amd_kernel_code_t"),
             ".file" => self.file(rest),
             ".loc" => self.locate(rest, comment),
-            ".include" | ".incbin" => {
-                return Err(format!(
-                    "`{word}` is not followed; assemble the file, and give the object"
-                ));
+            ".incbin" if !self.is_in_data => {
+                return Err("`.incbin` is not followed; assemble the file, and give the object".into());
             }
             _ => {
                 let descriptor =
@@ -178,6 +191,28 @@ impl Reader {
             }
         }
         Ok(())
+    }
+
+    fn enter(&mut self, is_data: bool) {
+        self.was_in_data = std::mem::replace(&mut self.is_in_data, is_data);
+    }
+
+    /// The value of an expression, which may ask which GPU it is assembled for.
+    pub fn value(&mut self, text: &str) -> Option<i64> {
+        let version = self.gpu.filter(|_| text.contains("_generation_") || text.contains("_version_"));
+        // As in `gfx90a`, the last two digits are hexadecimal.
+        let digits = version.and_then(|gpu| gpu.name.strip_prefix("gfx"));
+        if let Some((major, rest)) = digits.map(|it| it.split_at(it.len() - 2)) {
+            for (names, digits, radix) in [
+                ([".amdgcn.gfx_generation_number", ".option.machine_version_major"], major, 10),
+                ([".amdgcn.gfx_generation_minor", ".option.machine_version_minor"], &rest[..1], 16),
+                ([".amdgcn.gfx_generation_stepping", ".option.machine_version_stepping"], &rest[1..], 16),
+            ] {
+                let value = i64::from_str_radix(digits, radix).ok()?;
+                self.symbols.0.extend(names.map(|name| (name.to_owned(), value)));
+            }
+        }
+        self.symbols.evaluate(text)
     }
 
     /// `amdgcn-amd-amdhsa--gfx942:xnack-`

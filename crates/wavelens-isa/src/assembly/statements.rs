@@ -2,6 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::model::AssemblyError;
+
+/// To the assembler these are comments, so reading on would count code that is switched off.
+const FOR_PREPROCESSOR: [&str; 6] = ["#define", "#include", "#if", "#ifdef", "#ifndef", "#endif"];
+
 /// One line that is not empty.
 #[derive(Clone, Debug)]
 pub(super) struct Statement<'a> {
@@ -19,7 +24,7 @@ pub(super) fn split_word(text: &str) -> (&str, &str) {
 }
 
 /// The statements of `text`, and the YAML of its metadata, in which no comment is one of ours.
-pub(super) fn statements(text: &str) -> (Vec<Statement<'_>>, String) {
+pub(super) fn statements(text: &str) -> Result<(Vec<Statement<'_>>, String), AssemblyError> {
     let (mut all, mut metadata) = (Vec::new(), String::new());
     let (mut is_in_metadata, mut is_in_comment) = (false, false);
     for (raw, line) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
@@ -33,9 +38,12 @@ pub(super) fn statements(text: &str) -> (Vec<Statement<'_>>, String) {
         // `#` begins a comment, or a line marker of the C preprocessor.
         if !text.is_empty() && !text.starts_with('#') {
             all.push(Statement { line, text, comment });
+        } else if FOR_PREPROCESSOR.contains(&split_word(&text).0) {
+            let cause = format!("`{text:.40}` needs the C preprocessor; give the output of `clang -E`");
+            return Err(AssemblyError::at(line, cause));
         }
     }
-    (all, metadata)
+    Ok((all, metadata))
 }
 
 fn without_comments<'a>(line: &'a str, is_in_comment: &mut bool) -> (Cow<'a, str>, &'a str) {

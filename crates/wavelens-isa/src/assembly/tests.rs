@@ -89,6 +89,44 @@ fn symbols_macros_repeats_and_conditions_are_worked_out() {
 }
 
 #[test]
+fn the_macros_of_a_generator_are_worked_out() {
+    let macros = r"
+        .macro WAIT kind count = 0b10 rest:vararg
+          .ifc \kind, none
+            .exitm
+          .endif
+          s_waitcnt \kind\()cnt(\count) \rest
+        .endm";
+    let text = r#"
+        .amdgcn_target "amdgcn-amd-amdhsa--gfx90a"
+        .include "waits.inc"
+        .altmacro
+        top: WAIT vm,, lgkmcnt(0)
+        WAIT none
+        .pushsection .rodata
+          .long 1
+        .popsection
+        .if(.amdgcn.gfx_generation_stepping == 10)
+          .irpc n, 12
+            WAIT vm %(\n + 4)
+          .endr
+        .endif
+        .ifgt 0
+          .error "never"
+        .endif
+        s_branch top"#;
+    let include = |name: &str| if name == "waits.inc" { Ok(macros.into()) } else { Err(name.into()) };
+    let code = Assembly::parse_including(text, None, &include).unwrap().functions.remove(0);
+    assert_eq!(
+        Vec::from_iter(code.instructions.iter().map(|it| it.instruction.to_string())),
+        ["s_waitcnt vmcnt(0b10) lgkmcnt(0)", "s_waitcnt vmcnt(5)", "s_waitcnt vmcnt(6)", "s_branch top"]
+    );
+    let endless = Assembly::parse_including(".include \"a\"", None, &|_| Ok(".include \"a\"".into()));
+    assert!(endless.unwrap_err().to_string().starts_with("line 1: in a, line 1: macros nest"));
+    assert!(refusal("#if 0\ns_nop 0\n#endif").contains("needs the C preprocessor"));
+}
+
+#[test]
 fn numbered_labels_and_objdump_s_listings_are_read() {
     let numbered = Assembly::parse("1: s_branch 1f\n1: s_nop 0\n s_branch 1b", None).unwrap();
     let offsets =

@@ -32,11 +32,8 @@ pub(super) fn library(
     let only_set = by_prefix.values().next().filter(|_| alone && by_prefix.len() == 1);
     let mut objects = by_prefix.get(prefix).or(only_set).cloned().unwrap_or_default();
     if objects.is_empty() && !files.iter().any(|file| file.kind() == Kind::Listing) {
-        objects = unnumbered;
-        if objects.len() > 1 {
-            notes.push(notes::objects_without_id(objects.len()));
-            objects.clear();
-        }
+        // Which of several ran, only the trace can tell.
+        objects = Some(unnumbered).filter(|all| all.len() == 1).unwrap_or_default();
     }
     let mut library = CodeLibrary::default();
     for &file in &objects {

@@ -73,6 +73,7 @@ pub fn find_numbered_dispatches(
         decoded_dispatches(folders.all.into_iter().flatten().collect(), is_wanted, &loose, notes);
     decoded.sort_by(|a, b| (&a.capture, a.agent, a.number).cmp(&(&b.capture, b.agent, b.number)));
     dispatches.extend(decoded);
+    super::builds::offer(inventory, &dispatches, notes);
     notes.par_extend(dispatches.par_iter().filter_map(|it| it.folder.as_ref()?.sources_note()));
     dispatches
 }

@@ -1,5 +1,6 @@
 //! Traced dispatches, raw or decoded, and how they are found among files.
 
+mod builds;
 mod code;
 mod find;
 mod libraries;

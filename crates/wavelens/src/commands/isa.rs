@@ -1,11 +1,12 @@
 //! `wavelens isa`
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use wavelens_api::isa::{Function, IsaQuery, LaunchHints};
 use wavelens_core::{Gpu, KernelSelector};
-use wavelens_output::{isa, json};
+use wavelens_output::isa;
 
 use crate::console::Console;
 
@@ -30,9 +31,13 @@ pub struct Args {
     #[arg(long)]
     table: bool,
 
-    /// Only the N functions that most need a look, worst first
+    /// Only the N functions that most need a look, worst first, without their instructions
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
+
+    /// Find the loops and findings of every function of a large library, however long that takes
+    #[arg(long)]
+    all: bool,
 
     /// Leave out the instructions
     #[arg(long)]
@@ -70,40 +75,42 @@ impl Args {
     pub fn run(self, console: &mut Console) -> anyhow::Result<()> {
         let capture = console.open(&self.paths)?;
         let has_several = capture.compiled_file_count() > 1;
-        let is_table = self.table || has_several && self.kernel.is_none();
+        let top = self.top.map(NonZeroUsize::get);
+        let is_table = self.table || has_several && self.kernel.is_none() || top.is_some() && self.format == Format::Csv;
+        let no_listing = is_table || top.is_some() || self.no_listing && self.format != Format::Csv;
         let query = IsaQuery {
             functions: KernelSelector::new(self.kernel),
             gpu: self.gpu,
-            no_listing: is_table || self.no_listing && self.format != Format::Csv,
+            no_listing,
             launch: LaunchHints { workgroup_size: self.workgroup_size, lds_bytes: self.lds_bytes },
-            top: self.top.map(NonZeroUsize::get),
+            top: top.filter(|_| !self.all),
+            is_brief: no_listing && self.format == Format::Text && !self.all,
         };
-        let mut has_header = false;
-        let mut write = |it: Function| match self.format {
-            Format::Csv if std::mem::replace(&mut has_header, true) => {
-                isa::csv_table(&it).append_csv(console.out())
-            }
-            Format::Csv => isa::csv_table(&it).write_csv(console.out()),
-            _ => isa::write_text(console.out(), &it, has_several),
+        let (mut has_header, mut stream) = (false, isa::JsonStream::default());
+        let mut write = |out: &mut dyn Write, it: &Function| match self.format {
+            Format::Text => isa::write_text(out, it, has_several),
+            Format::Json => stream.push(out, it),
+            Format::Csv if std::mem::replace(&mut has_header, true) => isa::csv_table(it).append_csv(out),
+            Format::Csv => isa::csv_table(it).write_csv(out),
         };
-        let is_streamed = !is_table && self.format != Format::Json;
-        let mut result = match query.top {
-            None if is_streamed => capture.stream_isa(&query, &mut write)?,
-            _ => capture.isa(&query)?,
+        let mut result = match is_table || query.is_brief || top.is_some() {
+            true => capture.isa(&query)?,
+            false => capture.stream_isa(&query, |it| write(console.out(), &it))?,
         };
-        if is_streamed {
-            result.functions.drain(..).try_for_each(write)?;
+        if self.all {
+            result = result.top(top);
         }
         if is_table {
             result.rank();
         }
+        let out = console.out();
         match self.format {
-            Format::Json => json::write(console.out(), &result)?,
-            _ if !is_table => {}
-            Format::Csv => isa::ranked_table(&result, true).write_csv(console.out())?,
-            Format::Text => {
-                write!(console.out(), "{}", isa::ranked_table(&result, false).to_text())?
-            }
+            Format::Csv if is_table => isa::ranked_table(&result, true).write_csv(out)?,
+            Format::Text if is_table => write!(out, "{}", isa::ranked_table(&result, false).to_text())?,
+            _ => result.functions.drain(..).try_for_each(|it| write(out, &it))?,
+        }
+        if self.format == Format::Json {
+            stream.finish(out, &result)?;
         }
         console.notes(result.notes.iter().chain(&result.left_out.note()));
         Ok(())
