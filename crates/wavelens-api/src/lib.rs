@@ -57,3 +57,4 @@ pub use top::Top;
 pub use wavelens_code::{FoundDisassembler, Frame, Source, find_disassemblers};
 pub use wavelens_core::cancel::Cancellation;
 pub use wavelens_counters::{Correction, Specs};
+pub use wavelens_inputs::confine_to;

@@ -79,8 +79,10 @@ impl Builds {
     ) -> impl Iterator<Item = Candidate<'_>> {
         let all = self.opened().modules.iter().flat_map(|module| {
             let has_kernels = module.entries.iter().any(|it| it.kernel.is_some());
-            let kernels = module.entries.iter().filter(move |it| it.kernel.is_some() || !has_kernels);
-            kernels.flat_map(move |it| [0, PRELOAD_HEADER_BYTES].map(|skipped| (module, it, skipped)))
+            let kernels =
+                module.entries.iter().filter(move |it| it.kernel.is_some() || !has_kernels);
+            kernels
+                .flat_map(move |it| [0, PRELOAD_HEADER_BYTES].map(|skipped| (module, it, skipped)))
         });
         all.filter_map(move |(module, kernel, skipped)| {
             let distance = entry.address.wrapping_sub(kernel.start.address + skipped);
@@ -94,7 +96,10 @@ impl Builds {
                 return None;
             }
             let calls = function.instructions.iter().any(|it| it.instruction.flow() == Flow::Call);
-            let callees = module.entries.iter().filter(|it| calls && it.kernel.is_none() && it.start != kernel.start);
+            let callees = module
+                .entries
+                .iter()
+                .filter(|it| calls && it.kernel.is_none() && it.start != kernel.start);
             let callees = callees.filter_map(|it| Some((it, module.function(it).ok()?)));
             let place = |pc: Pc| Pc { address: pc.address.wrapping_add(distance), ..entry };
             let functions = [(kernel, function)].into_iter().chain(callees);
@@ -133,7 +138,8 @@ impl Builds {
             return Some((None, notes::builds_disagree(&name, same.len())));
         }
         let is_agreed = same.iter().all(|(it, _)| it.kernel == first.kernel);
-        let function = Function { kernel: first.kernel.clone().filter(|_| is_agreed), ..first.clone() };
+        let function =
+            Function { kernel: first.kernel.clone().filter(|_| is_agreed), ..first.clone() };
         (function != *traced).then(|| (Some(function), notes::build_matches(&name, file)))
     }
 }
@@ -169,7 +175,10 @@ fn moved(function: &Function, entry: &Entry, place: impl Fn(Pc) -> Pc) -> Functi
 /// `traced` with the lines of `built` if it has none, or else its first instruction that differs.
 ///
 /// Instructions are paired by position, as the addresses of hand-written assembly are only a guess.
-fn completed<'a>(traced: &'a Function, built: &Function) -> Result<Function, &'a ListedInstruction> {
+fn completed<'a>(
+    traced: &'a Function,
+    built: &Function,
+) -> Result<Function, &'a ListedInstruction> {
     let target = |function: &Function, it: &ListedInstruction| {
         it.branch_target().map(|target| function.index_at(target.address))
     };

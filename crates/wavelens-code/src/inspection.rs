@@ -59,7 +59,9 @@ impl Inspection {
             Some(Ok(function)) => (Some(Arc::clone(&function)), Unread::of(&function)),
             Some(Err(error)) => (None, Some(Unread::Everything(notes::no_disassembler(&error)))),
         };
-        let Some(kernel) = &entry.kernel else { return Self { function, unread, ..Self::default() } };
+        let Some(kernel) = &entry.kernel else {
+            return Self { function, unread, ..Self::default() };
+        };
         let known_size = hints.workgroup_size.or(kernel.workgroup_size);
         let size = known_size.or(kernel.max_workgroup_size).unwrap_or(USUAL_WORKGROUP_SIZE);
         let mut demand = Demand::of(kernel, size);

@@ -8,7 +8,10 @@ use wavelens_inputs::InputFile;
 
 use crate::builds::Builds;
 use crate::elf::has_name_table;
-use crate::{CodeObject, Error, Function, Listing, ListingCache, NameTable, NameTables, Resources, Symbol, notes};
+use crate::{
+    CodeObject, Error, Function, Listing, ListingCache, NameTable, NameTables, Resources, Symbol,
+    notes,
+};
 
 /// A code object that is opened when it is first needed.
 struct LazyObject {
@@ -128,7 +131,9 @@ impl CodeLibrary {
     }
 
     fn stand_in(&self) -> Option<&LazyObject> {
-        self.unnumbered.as_ref().filter(|_| self.verified.get().is_none_or(|it| !it.refuses_unnumbered))
+        self.unnumbered
+            .as_ref()
+            .filter(|_| self.verified.get().is_none_or(|it| !it.refuses_unnumbered))
     }
 
     /// Adds the names of markers, for code whose object is not here or has none.
@@ -166,7 +171,7 @@ impl CodeLibrary {
     pub fn gpu_at(&self, pc: Pc) -> Option<&'static Gpu> {
         let object = self.object(self.place(pc).object);
         let built_for = object.map(CodeObject::gpu).or_else(|| self.verified.get()?.gpu);
-built_for.or_else(|| self.listings.iter().find_map(Listing::gpu))
+        built_for.or_else(|| self.listings.iter().find_map(Listing::gpu))
     }
 
     /// `pc` as an object and an ELF address, if it is absolute and a load base covers it.
@@ -254,7 +259,10 @@ built_for.or_else(|| self.listings.iter().find_map(Listing::gpu))
         let completed = self.completed.lock().unwrap_or_else(PoisonError::into_inner);
         let of_builds = self.builds.get().into_iter().flat_map(|builds| builds.notes());
         let of_builds = of_builds.chain(completed.values().filter_map(|(_, note)| note.as_ref()));
-        notes.chain(skipped).chain(self.no_disassembler.get().into_iter().chain(of_builds).cloned()).collect()
+        notes
+            .chain(skipped)
+            .chain(self.no_disassembler.get().into_iter().chain(of_builds).cloned())
+            .collect()
     }
 
     fn in_verified(&self, pc: Pc) -> Option<&Arc<Function>> {

@@ -37,7 +37,7 @@ pub(crate) fn is_tar(head: &[u8]) -> bool {
 pub(crate) fn open(archive: &InputFile, notes: &mut Vec<Note>) -> Result<Folder, FileError> {
     let path = archive.path();
     let is_zip = is_zip(&read_head(archive, 4)?);
-    let source = File::open(if is_zip { archive.seekable()? } else { archive.location() });
+    let source = if is_zip { File::open(archive.seekable()?) } else { archive.open() };
     let source = source.at(path)?;
     let mut target = Target {
         folder: Folder::temporary(path).at(path)?,

@@ -120,12 +120,18 @@ impl InputFile {
         &self.shared.location
     }
 
+    /// Its bytes as they are stored. Every way of reading it starts here.
+    pub(crate) fn open(&self) -> io::Result<File> {
+        self.folder().permits(self.location())?;
+        File::open(self.location())
+    }
+
     /// Where its plain bytes are on disk, for a reader that must seek. A compressed file is
     /// unpacked once, into the temporary folder.
     pub fn seekable(&self) -> Result<&Path, FileError> {
         let unpacked = &self.shared.unpacked;
         let write = || -> io::Result<&Path> {
-            let (mut bytes, Some(_)) = unpack(File::open(self.location())?)? else {
+            let (mut bytes, Some(_)) = unpack(self.open()?)? else {
                 return Ok(self.location());
             };
             let folder = Folder::temporary(self.path())?;

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use wavelens_core::scratch;
 
+use crate::confinement;
 use crate::paths::{joined, plain_name};
 
 /// A folder that holds inputs. It is cheap to clone.
@@ -86,6 +87,12 @@ impl Folder {
         self.0.scratch.is_some()
     }
 
+    /// Fails if `location`, which is this folder or in it, must not be read. A temporary folder
+    /// holds no links, and only what came from a file that could be read.
+    pub(crate) fn permits(&self, location: &Path) -> io::Result<()> {
+        if self.is_temporary() { Ok(()) } else { confinement::check(location) }
+    }
+
     /// The folder `name` inside it, which need not exist.
     pub fn child(&self, name: impl AsRef<OsStr>) -> Self {
         let name = name.as_ref();
@@ -105,6 +112,7 @@ impl Folder {
     /// What it holds, in name order.
     pub(crate) fn entries(&self) -> Result<&[(OsString, FileType)], &io::Error> {
         let list = || {
+            self.permits(self.location())?;
             let entry = |entry: fs::DirEntry| Ok((entry.file_name(), entry.file_type()?));
             let entries = fs::read_dir(&self.0.location)?.map(|it| it.and_then(entry));
             let mut entries = entries.collect::<io::Result<Vec<_>>>()?;

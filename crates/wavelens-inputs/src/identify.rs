@@ -1,7 +1,6 @@
 //! Tells from the start of a file what its name leaves open.
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::io::{self, Read};
 
 use wavelens_core::{AtPath, FileError};
@@ -79,7 +78,7 @@ fn kind_of(file: &InputFile) -> Result<Kind, FileError> {
 /// files by the thousand, and this costs one read and no parser.
 fn is_plainly_unrelated(file: &InputFile, words: &[&str]) -> bool {
     let mut head = [0; JSON_BUFFER_BYTES];
-    let Ok(length) = File::open(file.location()).and_then(|mut it| it.read(&mut head)) else {
+    let Ok(length) = file.open().and_then(|mut it| it.read(&mut head)) else {
         return false;
     };
     head[..length].make_ascii_lowercase();

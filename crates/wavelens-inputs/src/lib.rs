@@ -19,6 +19,7 @@
 
 mod archive;
 mod compression;
+mod confinement;
 pub mod csv;
 mod digits;
 mod file;
@@ -40,6 +41,7 @@ pub mod stream;
 mod text;
 mod walk;
 
+pub use confinement::confine_to;
 pub use file::InputFile;
 pub use folder::Folder;
 pub use identify::identify;

@@ -7,6 +7,7 @@ use std::path::Path;
 use wavelens_core::cancel::Checked;
 use wavelens_core::{AtPath, FileError};
 
+use crate::confinement::{self, is_confined};
 use crate::file::InputFile;
 use crate::folder::Folder;
 
@@ -15,16 +16,24 @@ const MAX_BYTES: u64 = 16 << 30;
 
 /// The file that stands for `path`, if that is `-` or a pipe.
 pub(crate) fn save(path: &Path) -> Result<Option<InputFile>, FileError> {
+    let refused = || Err(io::Error::other("this server reads only files and folders")).at(path);
     if path == Path::new("-") {
+        if is_confined() {
+            return refused();
+        }
         let path = Path::new("stdin");
         if io::stdin().is_terminal() {
             return Err(io::Error::other("it is a terminal; pipe a file in, or name one")).at(path);
         }
         return copy(path, io::stdin().lock()).at(path).map(Some);
     }
+    confinement::check(path).at(path)?;
     let kind = fs::metadata(path).at(path)?.file_type();
     if kind.is_file() || kind.is_dir() {
         return Ok(None);
+    }
+    if is_confined() {
+        return refused();
     }
     #[cfg(unix)]
     if !std::os::unix::fs::FileTypeExt::is_fifo(&kind) {

@@ -40,7 +40,7 @@ impl Reading {
 /// gives all that it holds, then an error of the kind [`io::ErrorKind::UnexpectedEof`].
 pub fn open_bytes(file: &InputFile, reading: &Reading) -> Result<Box<dyn Read + Send>, FileError> {
     let open = || -> io::Result<Box<dyn Read + Send>> {
-        Ok(match unpack(Watched(File::open(file.location())?, reading.clone()))? {
+        Ok(match unpack(Watched(file.open()?, reading.clone()))? {
             (bytes, Some(_)) if reading.unzip_ahead => Box::new(ReadAhead::start(bytes)?),
             (bytes, _) => bytes,
         })

@@ -33,7 +33,9 @@ impl Instruction {
     /// compared, nor a value that only the linker knows.
     pub fn is_spelling_of(&self, other: &Self) -> bool {
         let [own, theirs] = [self, other].map(Self::operand_text);
-        let is_linked = |text: &str| text.contains("@rel") || text.contains("@gotpcrel") || text.contains("@abs");
+        let is_linked = |text: &str| {
+            text.contains("@rel") || text.contains("@gotpcrel") || text.contains("@abs")
+        };
         self.base_opcode() == other.base_opcode()
             && match self.class() {
                 Class::Branch => true,

@@ -117,7 +117,8 @@ fn loop_table(loops: &[CompiledLoop]) -> Table {
 pub fn ranked_table(isa: &Isa, is_whole: bool) -> Table {
     // A file for each GPU, as `hipcc --save-temps` leaves them, says no more than the GPU does.
     let mut files = HashMap::new();
-    let has_files = isa.functions.iter().any(|it| *files.entry(it.gpu).or_insert(&it.file) != &it.file);
+    let has_files =
+        isa.functions.iter().any(|it| *files.entry(it.gpu).or_insert(&it.file) != &it.file);
     let mut names = ShortNames::default();
     let file = |it: &Function| {
         // Triton's folders have long hashes for names, and the files in them the kernel's.
@@ -127,7 +128,9 @@ pub fn ranked_table(isa: &Isa, is_whole: bool) -> Table {
         if is_whole { it.file.clone() } else { short.chars().take(12).collect() }
     };
     Table::of(&isa.functions)
-        .text("function", |it| if is_whole { it.name.clone() } else { names.shorten(&it.name, NAME_WIDTH) })
+        .text("function", |it| {
+            if is_whole { it.name.clone() } else { names.shorten(&it.name, NAME_WIDTH) }
+        })
         .when(has_files || is_whole, |table| table.text("in", file))
         .when(isa.gpu.is_none() || is_whole, |table| table.text("GPU", |it| it.gpu))
         .number("VGPRs", |it| it.kernel.as_ref().map(|it| it.vgprs))
@@ -142,7 +145,7 @@ pub fn ranked_table(isa: &Isa, is_whole: bool) -> Table {
         .build()
 }
 
-/// One function for a terminal. A source line is shown where it changes.
+/// One function for a terminal.
 pub fn write_text(out: &mut dyn Write, function: &Function, with_file: bool) -> io::Result<()> {
     let mut page = Page::new(Markup::Text);
     page.title(&function.name);
@@ -164,7 +167,11 @@ pub fn write_text(out: &mut dyn Write, function: &Function, with_file: bool) -> 
     }
     page.gap();
     page.write(out)?;
-    let Some(instructions) = &function.instructions else { return Ok(()) };
+    function.instructions.iter().try_for_each(|instructions| write_listing(out, instructions))
+}
+
+/// Instructions for a terminal. A source line is shown where it changes.
+pub fn write_listing(out: &mut dyn Write, instructions: &[ListedInstruction]) -> io::Result<()> {
     let mut shown = &Source::default();
     for ListedInstruction { address, text, target, source, .. } in instructions {
         if std::mem::replace(&mut shown, source) != source && !source.frames().is_empty() {
@@ -201,7 +208,9 @@ impl JsonStream {
             true => write!(out, ",")?,
         }
         let text = serde_json::to_string_pretty(function)?;
-        text.lines().try_for_each(|line| out.write_all(b"\n    ").and_then(|()| out.write_all(line.as_bytes())))
+        text.lines().try_for_each(|line| {
+            out.write_all(b"\n    ").and_then(|()| out.write_all(line.as_bytes()))
+        })
     }
 
     /// Adds the rest of the result, after at least one function.

@@ -171,6 +171,12 @@ impl Table {
         Builder { rows: rows.into_iter().collect(), table: Self::default() }
     }
 
+    /// Its columns, and then those of `other`, which must have the same rows.
+    pub fn beside(mut self, other: Self) -> Self {
+        self.columns.extend(other.columns);
+        self
+    }
+
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.height() == 0

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +28,7 @@ fn is_pipe(path: &Path) -> bool {
 
 /// Stdout, remembering whether its reader has gone away.
 struct Pipe {
-    stdout: StdoutLock<'static>,
+    stdout: Stdout,
     is_closed: bool,
     is_terminal: bool,
     is_file: bool,
@@ -93,8 +93,7 @@ pub struct Console {
 
 impl Console {
     pub fn new() -> Self {
-        let (stdout, bar) =
-            (io::stdout().lock(), ProgressBar::new_spinner().with_message("Reading"));
+        let (stdout, bar) = (io::stdout(), ProgressBar::new_spinner().with_message("Reading"));
         let bar = Arc::new(Bar(bar.with_finish(ProgressFinish::AndClear)));
         let is_file = std::path::Path::new("/dev/stdout").is_file();
         let pipe =

@@ -12,7 +12,8 @@ pub fn write(out: &mut dyn Write, is_verbose: bool) -> io::Result<()> {
         let (found, uncovered) = wavelens_api::find_disassemblers();
         for library in found {
             page.heading(&format!("Disassembler: {}", library.name));
-            page.verbatim("file", &library.path.to_string_lossy());
+            let file = library.path.as_ref().map(|path| path.to_string_lossy());
+            page.verbatim("file", file.as_deref().unwrap_or("none: it is built in"));
             page.field("for", &library.gpus.join(" "));
         }
         if !uncovered.is_empty() {

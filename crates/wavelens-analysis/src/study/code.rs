@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use wavelens_code::{
-    CodeLibrary, Demand, Depth, Unread, Entry, Inspection, LaunchHints, Module, Occupancy, Resources,
-    compiled_files, read_modules,
+    CodeLibrary, Demand, Depth, Entry, Inspection, LaunchHints, Module, Occupancy, Resources,
+    Unread, compiled_files, read_modules,
 };
 use wavelens_core::{Generation, Gpu, Note};
 use wavelens_counters::Launch;
@@ -43,10 +43,17 @@ pub(super) fn add_objects(inventory: &Inventory, join: &mut Join, notes: &mut Ve
             // Only metadata tells a kernel from a function that it calls.
             let has_kernels = module.entries.iter().any(|it| it.kernel.is_some());
             let is_kernel = |it: &&Entry| it.kernel.is_some() || is_alone && !has_kernels;
-            let named = module.entries.iter().filter(is_kernel).filter_map(|it| Some((it.symbol.as_ref()?, it)));
-            let wanted = named.filter(|(name, _)| is_alone || !join.index.named(name, None).is_empty());
+            let named = module
+                .entries
+                .iter()
+                .filter(is_kernel)
+                .filter_map(|it| Some((it.symbol.as_ref()?, it)));
+            let wanted =
+                named.filter(|(name, _)| is_alone || !join.index.named(name, None).is_empty());
             let depth = if is_alone { Depth::Instructions } else { Depth::Resources };
-            let read = Vec::from_iter(wanted).into_par_iter().map(|(name, it)| (name, Build::of(&module, it, depth)));
+            let read = Vec::from_iter(wanted)
+                .into_par_iter()
+                .map(|(name, it)| (name, Build::of(&module, it, depth)));
             for (name, (build, fault)) in read.collect::<Vec<_>>() {
                 let known = builds.entry(name.clone()).or_default();
                 if !known.iter().any(|it| it.is_like(&build)) {
@@ -93,7 +100,8 @@ impl Build {
             ..Launch::default()
         });
         let (capture, gpu) = (module.file.path().to_owned(), module.target.gpu);
-        let Inspection { function, unread, .. } = Inspection::new(module, entry, LaunchHints::default(), depth);
+        let Inspection { function, unread, .. } =
+            Inspection::new(module, entry, LaunchHints::default(), depth);
         let build = Self {
             variant: Variant { capture, gpu, launch, ..Variant::default() },
             resources: entry.kernel.clone(),

@@ -48,7 +48,9 @@ pub(super) fn read(
     options.progress.announce(dispatches.iter().map(Dispatch::bytes).sum());
     let advance = |bytes| options.progress.advance(bytes);
     let samples = Samples::new(options.predict || options.keep_samples, &selection.kernels);
-    let analysed = map_ahead(&dispatches, |it| analyse_once(&options.memory, it, &settings, &samples, &advance));
+    let analysed = map_ahead(&dispatches, |it| {
+        analyse_once(&options.memory, it, &settings, &samples, &advance)
+    });
 
     let (mut sums, mut named, mut kept) = (Sums::default(), Vec::new(), 0);
     let mut take = |dispatch: &Dispatch, Analysed { mut totals, kernels, notes }| {

@@ -78,6 +78,15 @@ impl Counters {
         self.workloads.iter().any(|workload| workload.changes.is_some())
     }
 
+    /// The notes of its workloads. If there are several, each note says which it is about.
+    pub fn workload_notes(&self) -> impl Iterator<Item = Note> {
+        let are_several = self.workloads.len() > 1;
+        self.workloads.iter().flat_map(move |workload| {
+            let own = workload.notes.iter().cloned();
+            own.map(move |it| if are_several { it.within(&workload.path) } else { it })
+        })
+    }
+
     /// Tells `progress` of each kernel and dispatch that is evaluated from now on.
     pub fn watch(&mut self, progress: Arc<dyn Progress>) {
         let all =

@@ -77,7 +77,12 @@ impl Function {
         (Reverse(spills), Reverse(self.findings.len()), waves)
     }
 
-    pub(super) fn of(module: &Module, entry: &Entry, launch: LaunchHints, depth: Depth) -> (Self, Option<Unread>) {
+    pub(super) fn of(
+        module: &Module,
+        entry: &Entry,
+        launch: LaunchHints,
+        depth: Depth,
+    ) -> (Self, Option<Unread>) {
         let inspection = Inspection::new(module, entry, launch, depth);
         let Inspection { function, demand, occupancy, is_lds_unknown, unread, .. } = inspection;
         let name = entry.symbol.as_deref().map_or_else(|| entry.start.to_string(), demangle);

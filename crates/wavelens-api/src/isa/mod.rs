@@ -93,7 +93,9 @@ impl Capture {
                 bytes >= room
             });
             for batch in batches {
-                let described = batch.par_iter().map(|&at| Function::of(&module, &module.entries[at], query.launch, depth));
+                let described = batch
+                    .par_iter()
+                    .map(|&at| Function::of(&module, &module.entries[at], query.launch, depth));
                 for (function, fault) in described.collect::<Vec<_>>() {
                     unread.extend(fault);
                     take(function).map_err(Error::Sink)?;
@@ -114,7 +116,9 @@ impl Capture {
         let (functions, unread, passed_over) = survey.finish();
         let mut isa = Isa { functions, ..isa };
         isa.notes.extend(Unread::notes(unread));
-        isa.notes.extend((passed_over > 0).then(|| notes::not_disassembled(passed_over, isa.functions.len())));
+        isa.notes.extend(
+            (passed_over > 0).then(|| notes::not_disassembled(passed_over, isa.functions.len())),
+        );
         Ok(isa.top(query.top))
     }
 
@@ -141,7 +145,10 @@ impl Capture {
                 }
                 notes.extend(module.notes.iter().cloned());
                 let is_wanted = |&at: &usize| {
-                    module.entries[at].symbol.as_deref().is_none_or(|name| query.functions.matches([name]))
+                    module.entries[at]
+                        .symbol
+                        .as_deref()
+                        .is_none_or(|name| query.functions.matches([name]))
                 };
                 let wanted = Vec::from_iter((0..module.entries.len()).filter(is_wanted));
                 gpus.extend(wanted.first().map(|_| module.target.gpu.map(|gpu| gpu.name)));

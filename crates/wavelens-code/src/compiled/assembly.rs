@@ -38,7 +38,8 @@ pub(super) fn read(file: &InputFile, gpu: Option<&'static Gpu>) -> Result<Vec<Mo
 fn included(file: &InputFile, name: &str) -> Result<String, String> {
     let name = name.trim_start_matches("./");
     let found = Some(name).filter(|it| !it.contains(['/', '\\'])).and_then(|it| file.beside(it));
-    let missing = || format!("`{name:.60}` is not in the same folder; put it there, or give the object");
+    let missing =
+        || format!("`{name:.60}` is not in the same folder; put it there, or give the object");
     read_text_up_to(&found.ok_or_else(missing)?, MOST_INCLUDED_BYTES).map_err(|it| it.to_string())
 }
 
@@ -55,7 +56,9 @@ fn read_part(
         let path = path.to_owned();
         match text.contains(HOST_SECTION) && !text.contains(".amdgcn_target") {
             true => Error::NotCodeObject { path },
-            false => Error::Assembly { path, cause: AssemblyError { line: cause.line + lines, ..cause } },
+            false => {
+                Error::Assembly { path, cause: AssemblyError { line: cause.line + lines, ..cause } }
+            }
         }
     })?;
     let Assembly { gpu, functions, metadata, unknown_opcodes } = assembly;
@@ -76,11 +79,9 @@ fn read_part(
         None => {}
     }
     let first_unknown = unknown_opcodes.iter().min_by_key(|(_, line)| **line);
-    notes.extend(
-        first_unknown.map(|(opcode, &line)| {
-            notes::unknown_opcodes(path, unknown_opcodes.len(), opcode, line + lines)
-        }),
-    );
+    notes.extend(first_unknown.map(|(opcode, &line)| {
+        notes::unknown_opcodes(path, unknown_opcodes.len(), opcode, line + lines)
+    }));
     notes.extend(gpu.is_none().then(|| notes::no_target(path)));
     let functions = functions.into_iter().map(|it| function(it, &mut kernels).into()).collect();
     let mut module = Module::of_functions(file, gpu, functions);

@@ -86,10 +86,10 @@ fn read_bundles<E: From<Error>>(
             }
             // It is bitcode, or for a GPU that is not known.
             Err(error @ Error::UnknownGpu { .. }) if let Some(name) = named => {
- unknown.insert(name.to_owned());
- skipped = skipped.take().or(Some(error));
-}
-Err(error) => skipped = Some(error),
+                unknown.insert(name.to_owned());
+                skipped = skipped.take().or(Some(error));
+            }
+            Err(error) => skipped = Some(error),
         }
         if failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
     });

@@ -83,10 +83,7 @@ impl Module {
 
     /// Stands for the entries of a bundle that cannot be read.
     pub(super) fn skipped(file: &InputFile, note: Note) -> Self {
-        Self {
-            notes: vec![note],
-            ..Self::of_functions(file, None, Vec::new())
-        }
+        Self { notes: vec![note], ..Self::of_functions(file, None, Vec::new()) }
     }
 
     /// The hardware that `entry` was built for, with its own wave size.

@@ -21,13 +21,13 @@ type Decode = unsafe extern "C" fn(*mut c_void, *const u8, u64, u64, *mut c_char
 type Dispose = unsafe extern "C" fn(*mut c_void);
 type GetVersion = unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint);
 
-/// The entry points of one loaded library.
+/// The entry points of one LLVM.
 #[derive(Clone, Copy)]
 pub(super) struct Llvm {
     pub major: u32,
-    create: Create,
-    decode: Decode,
-    dispose: Dispose,
+    pub create: Create,
+    pub decode: Decode,
+    pub dispose: Dispose,
 }
 
 impl Llvm {

@@ -1,8 +1,10 @@
-//! Disassembly through a library that is loaded at run time: LLVM's, or else ROCm's comgr.
+//! Disassembly through LLVM, built in or loaded at run time, or else through ROCm's comgr.
 
 #![allow(unsafe_code)]
 
 mod backend;
+#[cfg(built_in_llvm)]
+mod built_in;
 mod comgr;
 mod decoder;
 mod fatal;
@@ -11,7 +13,7 @@ mod llvm;
 mod opcodes;
 mod search;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use wavelens_core::{GPUS, Generation, Gpu};
@@ -79,8 +81,8 @@ fn name_exec_as_result(bytes: &mut [u8; LONGEST_INSTRUCTION]) {
 pub struct FoundDisassembler {
     /// What it is, such as `LLVM 22`.
     pub name: String,
-    /// Its file.
-    pub path: PathBuf,
+    /// Its file, unless it is built in.
+    pub path: Option<PathBuf>,
     /// The processors for which it is the first choice.
     pub gpus: Vec<&'static str>,
 }
@@ -94,10 +96,10 @@ pub fn find_disassemblers() -> (Vec<FoundDisassembler>, Vec<&'static str>) {
             uncovered.push(gpu.name);
             continue;
         };
-        match found.iter_mut().find(|known| known.path == path) {
+        match found.iter_mut().find(|known| known.path.as_deref() == path) {
             Some(known) => known.gpus.push(gpu.name),
             None => {
-                let (name, path) = (backend.name(), path.to_owned());
+                let (name, path) = (backend.name(), path.map(Path::to_owned));
                 found.push(FoundDisassembler { name, path, gpus: vec![gpu.name] });
             }
         }

@@ -35,14 +35,24 @@ static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
     paths.into_iter().map(|path| Candidate { path, loaded: OnceLock::new() }).collect()
 });
 
-/// The first library that knows `gpu`, or else what was found in its place.
-pub(super) fn covering(gpu: &Gpu) -> Result<(&'static Path, &'static Backend), String> {
+/// The first library that knows `gpu`, with its file unless it is built in; or else what was found
+/// in its place.
+pub(super) fn covering(gpu: &Gpu) -> Result<(Option<&'static Path>, &'static Backend), String> {
     let mut rejected = Vec::new();
+    #[cfg(built_in_llvm)]
+    if chosen(|name| env::var_os(name)).is_none() {
+        static BUILT_IN: LazyLock<Backend> =
+            LazyLock::new(|| Backend::Llvm(super::built_in::llvm()));
+        if BUILT_IN.covers(gpu) {
+            return Ok((None, &BUILT_IN));
+        }
+        rejected.push(format!("the built-in one is {}", BUILT_IN.name()));
+    }
     for Candidate { path, loaded } in CANDIDATES.iter() {
         let reason = match major_in_name(path).filter(|&major| major < gpu.min_llvm) {
             Some(major) => format!("is LLVM {major}"),
             None => match loaded.get_or_init(|| Backend::load(path)) {
-                Ok(backend) if backend.covers(gpu) => return Ok((path, backend)),
+                Ok(backend) if backend.covers(gpu) => return Ok((Some(path), backend)),
                 Ok(backend) => format!("is {}", backend.name()),
                 Err(reason) => reason.clone(),
             },
@@ -52,11 +62,16 @@ pub(super) fn covering(gpu: &Gpu) -> Result<(&'static Path, &'static Backend), S
     Err(if rejected.is_empty() { "none was found".into() } else { rejected.join(" and ") })
 }
 
+/// The library that the user wants in place of any other.
+fn chosen(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+    variable("WAVELENS_LLVM").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
 /// `WAVELENS_LLVM` alone if it is set; else the LLVM of ROCm, the system and rustup, each
 /// newest first, and last the comgr of ROCm and the system. `variable` reads the environment.
 fn paths(variable: impl Fn(&str) -> Option<OsString>) -> Vec<PathBuf> {
-    if let Some(chosen) = variable("WAVELENS_LLVM").filter(|path| !path.is_empty()) {
-        return vec![chosen.into()];
+    if let Some(chosen) = chosen(&variable) {
+        return vec![chosen];
     }
     let under = |name, rest: &str| {
         let root = PathBuf::from(variable(name)?);

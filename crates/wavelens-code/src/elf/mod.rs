@@ -96,8 +96,8 @@ impl CodeObject {
         let (debug_lines, disassemblers) = (debug_lines.map(Mutex::new), Mutex::default());
         let is_linked = elf.kind() != ObjectKind::Relocatable;
         Ok(Self {
- is_linked,
-           path,
+            is_linked,
+            path,
             bytes,
             gpu,
             symbols,
@@ -151,7 +151,11 @@ impl CodeObject {
     }
 
     /// The same without source lines.
-    pub(crate) fn disassemble_bare(&self, id: CodeObjectId, symbol: &Symbol) -> Result<Function, Error> {
+    pub(crate) fn disassemble_bare(
+        &self,
+        id: CodeObjectId,
+        symbol: &Symbol,
+    ) -> Result<Function, Error> {
         wavelens_core::cancel::check();
         let wave_size = self.wave_size(symbol);
         let spares = || self.disassemblers.lock().unwrap_or_else(PoisonError::into_inner);
@@ -197,7 +201,12 @@ impl CodeObject {
         self.is_linked
     }
 
-    fn bare_function(&self, id: CodeObjectId, symbol: &Symbol, instructions: Vec<ListedInstruction>) -> Function {
+    fn bare_function(
+        &self,
+        id: CodeObjectId,
+        symbol: &Symbol,
+        instructions: Vec<ListedInstruction>,
+    ) -> Function {
         Function {
             start: Pc { object: id, address: symbol.address },
             symbol: symbol.name.clone(),

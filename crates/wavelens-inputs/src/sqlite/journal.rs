@@ -47,7 +47,7 @@ impl PrivateCopy {
         for (suffix, file) in [("", database), (suffix, journal)] {
             // `fs::copy` would carry over read-only permissions.
             let mut target = File::create_new(beside(&copy.path(), suffix))?;
-            io::copy(&mut unpack(File::open(file.location())?)?.0, &mut target)?;
+            io::copy(&mut unpack(file.open()?)?.0, &mut target)?;
         }
         Ok(copy)
     }
@@ -61,7 +61,8 @@ fn journal_of(database: &InputFile) -> Option<(&'static str, InputFile)> {
     let (plain, compressed) = name.split_at(uncompressed_name(&name).len());
     [WRITE_AHEAD_LOG, ROLLBACK_JOURNAL].into_iter().find_map(|suffix| {
         let journal = real.with_file_name(format!("{plain}{suffix}{compressed}"));
-        let journal = journal.is_file().then(|| InputFile::from(&journal))?;
+        let journal = Some(journal).filter(|it| it.is_file())?;
+        let journal = InputFile::stored_at(journal.clone(), journal, database.folder().clone());
         (!read_head(&journal, 1).is_ok_and(|head| head.is_empty())).then_some((suffix, journal))
     })
 }

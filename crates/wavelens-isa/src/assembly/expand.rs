@@ -73,7 +73,14 @@ fn block<'s, 'a>(
 
 impl<'a, 'r> Expander<'a, 'r> {
     pub fn new(reader: &'r mut Reader, include: Include<'r>) -> Self {
-        Self { reader, include, macros: HashMap::new(), is_exiting: false, uses: 0, room: MOST_EXPANDED_BYTES }
+        Self {
+            reader,
+            include,
+            macros: HashMap::new(),
+            is_exiting: false,
+            uses: 0,
+            room: MOST_EXPANDED_BYTES,
+        }
     }
 
     pub fn run(
@@ -81,7 +88,9 @@ impl<'a, 'r> Expander<'a, 'r> {
         mut statements: &[Statement<'a>],
         depth: u32,
     ) -> Result<(), AssemblyError> {
-        while let Some(first @ &Statement { line, .. }) = statements.first().filter(|_| !self.is_exiting) {
+        while let Some(first @ &Statement { line, .. }) =
+            statements.first().filter(|_| !self.is_exiting)
+        {
             if depth > DEEPEST {
                 return Err(AssemblyError::at(
                     line,
@@ -165,7 +174,8 @@ impl<'a, 'r> Expander<'a, 'r> {
 
     fn spend(&mut self, bytes: usize, line: usize) -> Result<(), AssemblyError> {
         let too_much = || format!("macros expand to over {} MB", MOST_EXPANDED_BYTES >> 20);
-        self.room = self.room.checked_sub(bytes).ok_or_else(|| AssemblyError::at(line, too_much()))?;
+        self.room =
+            self.room.checked_sub(bytes).ok_or_else(|| AssemblyError::at(line, too_much()))?;
         Ok(())
     }
 
@@ -195,12 +205,15 @@ impl<'a, 'r> Expander<'a, 'r> {
         let mut values =
             Vec::from_iter(known.parameters.iter().map(|(name, value)| (&**name, &**value)));
         let (mut given, last) = (arguments(given), values.len().saturating_sub(1));
-        let rest = (known.takes_rest && given.len() > last).then(|| given.split_off(last).join(", "));
+        let rest =
+            (known.takes_rest && given.len() > last).then(|| given.split_off(last).join(", "));
         // After `.altmacro`, `%` stands for the value of the expression that follows.
         let number = |it: &&str| self.reader.symbols.evaluate(it.strip_prefix('%')?);
         let numbers = Vec::from_iter(given.iter().map(|it| Some(number(it)?.to_string())));
-        let given = given.iter().zip(&numbers).map(|(text, number)| number.as_deref().unwrap_or(text));
-        for (at, argument) in given.chain(rest.as_deref()).enumerate().filter(|it| !it.1.is_empty()) {
+        let given =
+            given.iter().zip(&numbers).map(|(text, number)| number.as_deref().unwrap_or(text));
+        for (at, argument) in given.chain(rest.as_deref()).enumerate().filter(|it| !it.1.is_empty())
+        {
             let named = argument.split_once('=').and_then(|(name, value)| {
                 Some((values.iter().position(|it| it.0 == name.trim())?, value.trim()))
             });

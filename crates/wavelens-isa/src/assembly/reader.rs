@@ -162,7 +162,9 @@ impl Reader {
             }
             ".popsection" => self.is_in_data = self.pushed.pop().unwrap_or(self.is_in_data),
             ".previous" => self.enter(self.was_in_data),
-            ".error" | ".err" => return Err(format!("the file refuses to be assembled: {rest:.100}")),
+            ".error" | ".err" => {
+                return Err(format!("the file refuses to be assembled: {rest:.100}"));
+            }
             ".type" if others.contains("function") => _ = self.functions.insert(first.to_owned()),
             ".globl" | ".global" | ".amdgpu_hsa_kernel" => {
                 _ = self.functions.insert(first.to_owned())
@@ -179,7 +181,9 @@ impl Reader {
             ".file" => self.file(rest),
             ".loc" => self.locate(rest, comment),
             ".incbin" if !self.is_in_data => {
-                return Err("`.incbin` is not followed; assemble the file, and give the object".into());
+                return Err(
+                    "`.incbin` is not followed; assemble the file, and give the object".into()
+                );
             }
             _ => {
                 let descriptor =
@@ -199,14 +203,19 @@ impl Reader {
 
     /// The value of an expression, which may ask which GPU it is assembled for.
     pub fn value(&mut self, text: &str) -> Option<i64> {
-        let version = self.gpu.filter(|_| text.contains("_generation_") || text.contains("_version_"));
+        let version =
+            self.gpu.filter(|_| text.contains("_generation_") || text.contains("_version_"));
         // As in `gfx90a`, the last two digits are hexadecimal.
         let digits = version.and_then(|gpu| gpu.name.strip_prefix("gfx"));
         if let Some((major, rest)) = digits.map(|it| it.split_at(it.len() - 2)) {
             for (names, digits, radix) in [
                 ([".amdgcn.gfx_generation_number", ".option.machine_version_major"], major, 10),
                 ([".amdgcn.gfx_generation_minor", ".option.machine_version_minor"], &rest[..1], 16),
-                ([".amdgcn.gfx_generation_stepping", ".option.machine_version_stepping"], &rest[1..], 16),
+                (
+                    [".amdgcn.gfx_generation_stepping", ".option.machine_version_stepping"],
+                    &rest[1..],
+                    16,
+                ),
             ] {
                 let value = i64::from_str_radix(digits, radix).ok()?;
                 self.symbols.0.extend(names.map(|name| (name.to_owned(), value)));

@@ -39,7 +39,8 @@ pub(super) fn statements(text: &str) -> Result<(Vec<Statement<'_>>, String), Ass
         if !text.is_empty() && !text.starts_with('#') {
             all.push(Statement { line, text, comment });
         } else if FOR_PREPROCESSOR.contains(&split_word(&text).0) {
-            let cause = format!("`{text:.40}` needs the C preprocessor; give the output of `clang -E`");
+            let cause =
+                format!("`{text:.40}` needs the C preprocessor; give the output of `clang -E`");
             return Err(AssemblyError::at(line, cause));
         }
     }

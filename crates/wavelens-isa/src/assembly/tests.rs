@@ -115,13 +115,20 @@ fn the_macros_of_a_generator_are_worked_out() {
           .error "never"
         .endif
         s_branch top"#;
-    let include = |name: &str| if name == "waits.inc" { Ok(macros.into()) } else { Err(name.into()) };
+    let include =
+        |name: &str| if name == "waits.inc" { Ok(macros.into()) } else { Err(name.into()) };
     let code = Assembly::parse_including(text, None, &include).unwrap().functions.remove(0);
     assert_eq!(
         Vec::from_iter(code.instructions.iter().map(|it| it.instruction.to_string())),
-        ["s_waitcnt vmcnt(0b10) lgkmcnt(0)", "s_waitcnt vmcnt(5)", "s_waitcnt vmcnt(6)", "s_branch top"]
+        [
+            "s_waitcnt vmcnt(0b10) lgkmcnt(0)",
+            "s_waitcnt vmcnt(5)",
+            "s_waitcnt vmcnt(6)",
+            "s_branch top"
+        ]
     );
-    let endless = Assembly::parse_including(".include \"a\"", None, &|_| Ok(".include \"a\"".into()));
+    let endless =
+        Assembly::parse_including(".include \"a\"", None, &|_| Ok(".include \"a\"".into()));
     assert!(endless.unwrap_err().to_string().starts_with("line 1: in a, line 1: macros nest"));
     assert!(refusal("#if 0\ns_nop 0\n#endif").contains("needs the C preprocessor"));
 }

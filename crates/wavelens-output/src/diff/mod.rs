@@ -91,7 +91,7 @@ fn limited_page(comparison: &Comparison, limits: Limits, markup: Markup) -> Page
         ];
         let left_out = left_out.into_iter().filter(|(count, _)| *count > 0);
         let left_out = String::from_iter(left_out.map(|(n, noun)| counted(n, noun) + ", "));
-        page.field("left out", &format!("{left_out}smaller changes: add --all, or use --json"));
+        page.field("left out", &format!("{left_out}smaller changes: add --all"));
     }
     page
 }

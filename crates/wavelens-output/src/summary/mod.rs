@@ -9,7 +9,7 @@ use wavelens_api::summary::{Summary, Verdict};
 use wavelens_core::counted;
 use wavelens_core::number::{duration, grouped, percent};
 
-pub use self::next::Invocation;
+pub use self::next::{Invocation, Spelling, Step};
 use crate::names::{ShortNames, with_variant};
 use crate::page::{Length, Markup, Page, SCREEN_LINES};
 use crate::table::Table;
@@ -26,7 +26,7 @@ struct Limits {
 }
 
 /// The page for `summary`, which is the answer to `invocation`.
-pub fn page(summary: &Summary, invocation: Invocation<'_>, length: Length, markup: Markup) -> Page {
+pub fn page(summary: &Summary, invocation: impl Spelling, length: Length, markup: Markup) -> Page {
     let page = |limits, markup| limited_page(summary, invocation, limits, markup);
     if let Some(rows) = length.rows() {
         let notes = usize::MAX;
@@ -41,7 +41,7 @@ pub fn page(summary: &Summary, invocation: Invocation<'_>, length: Length, marku
 
 fn limited_page(
     summary: &Summary,
-    invocation: Invocation<'_>,
+    invocation: impl Spelling,
     limits: Limits,
     markup: Markup,
 ) -> Page {

@@ -10,7 +10,26 @@ use wavelens_core::counted;
 use super::outlook::trace_command;
 use crate::page::Page;
 
-/// What the user asked for.
+/// A further question that a summary suggests. Without paths, it is about what was summarised.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each is the command of that name")]
+pub enum Step<'a> {
+    WhatIf,
+    Hotspots,
+    Counters(&'a [PathBuf]),
+    Digest(&'a [PathBuf]),
+    Ops(&'a [PathBuf]),
+    /// The same summary, with nothing left out.
+    Everything,
+}
+
+/// How a front end's user asks a question.
+pub trait Spelling: Copy {
+    /// One line that works as it is written.
+    fn spell(self, step: Step<'_>) -> String;
+}
+
+/// What the user asked for, on the command line.
 #[derive(Clone, Copy, Debug)]
 pub struct Invocation<'a> {
     /// The paths, as they were given.
@@ -43,31 +62,44 @@ impl Invocation<'_> {
     }
 }
 
+impl Spelling for Invocation<'_> {
+    fn spell(self, step: Step<'_>) -> String {
+        match step {
+            Step::WhatIf => self.with("whatif"),
+            Step::Hotspots => self.with("hotspots"),
+            Step::Counters(paths) => command("counters", paths),
+            Step::Digest(paths) => command("digest", paths),
+            Step::Ops(paths) => command("ops", paths),
+            Step::Everything => self.with("summary") + " --all",
+        }
+    }
+}
+
 pub(super) fn write(
     page: &mut Page,
     summary: &Summary,
     subject: Option<&KernelSummary>,
     left_out: &[(usize, &'static str)],
-    invocation: Invocation<'_>,
+    invocation: impl Spelling,
 ) {
     page.heading("Next");
     let sources = &summary.sources;
     let counted_path =
         sources.counter_paths.get(..1).filter(|_| subject.is_some_and(|it| it.is_counted));
     let has_edits = |it: &&KernelSummary| it.assessment.findings.iter().any(|it| it.edit.is_some());
-    let commands = [
-        subject.filter(has_edits).map(|_| invocation.with("whatif")),
-        subject.filter(|it| it.has_hotspots()).map(|_| invocation.with("hotspots")),
-        counted_path.map(|path| command("counters", path)),
-        sources.timeline_paths.get(..1).map(|path| command("digest", path)),
-        sources.has_operators.then(|| command("ops", &sources.timeline_paths)),
+    let steps = [
+        subject.filter(has_edits).map(|_| Step::WhatIf),
+        subject.filter(|it| it.has_hotspots()).map(|_| Step::Hotspots),
+        counted_path.map(Step::Counters),
+        sources.timeline_paths.get(..1).map(Step::Digest),
+        sources.has_operators.then_some(Step::Ops(&sources.timeline_paths)),
     ];
-    commands.iter().flatten().for_each(|command| page.verbatim("details", command));
+    steps.into_iter().flatten().for_each(|step| page.verbatim("details", &invocation.spell(step)));
     let left_out = left_out.iter().filter(|(count, _)| *count > 0);
     let left_out = Vec::from_iter(left_out.map(|&(count, noun)| counted(count, noun)));
     if !left_out.is_empty() {
-        let command = invocation.with("summary");
-        page.verbatim("left out", &format!("{}: {command} --all", left_out.join(", ")));
+        let command = invocation.spell(Step::Everything);
+        page.verbatim("left out", &format!("{}: {command}", left_out.join(", ")));
     }
     subject.into_iter().for_each(|kernel| write_unchecked(page, &kernel.assessment));
     let to_trace = summary.run.outlook.as_ref().and_then(|it| it.kernel_to_trace.as_ref());

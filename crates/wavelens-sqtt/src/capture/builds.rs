@@ -47,7 +47,8 @@ pub(super) fn offer(inventory: &Inventory, dispatches: &[Dispatch], notes: &mut 
     let builds = Arc::new(Builds::new(files));
     for group in groups {
         let library = &group[0].library;
-        if group[0].is_raw() && (!builds.files().is_empty() || library.unnumbered_file().is_some()) {
+        if group[0].is_raw() && (!builds.files().is_empty() || library.unnumbered_file().is_some())
+        {
             library.settle(verify(&group, &builds, notes));
         }
         if !builds.files().is_empty() {
@@ -62,7 +63,8 @@ fn verify(dispatches: &[&Dispatch], builds: &Builds, notes: &mut Vec<Note>) -> V
     let mut verified = Verified::default();
     if let Some(file) = library.unnumbered_file() {
         let contradicts = |dispatch: &&Dispatch| {
-            let mut trials = dispatch.engines.iter().filter_map(|it| trial(dispatch, it, library, HEAD_BYTES));
+            let mut trials =
+                dispatch.engines.iter().filter_map(|it| trial(dispatch, it, library, HEAD_BYTES));
             let ran = trials.find(|it| it.engines[0].instructions > 0);
             ran.is_some_and(|it| is_intact(&it) && !it.functions.is_empty() && has_misfit(&it))
         };
@@ -76,15 +78,20 @@ fn verify(dispatches: &[&Dispatch], builds: &Builds, notes: &mut Vec<Note>) -> V
         }
     }
     let (nothing, mut kernels) = (CodeLibrary::default(), BTreeMap::new());
-    let bytes = if verified.refuses_unnumbered || library.is_empty() { u64::MAX } else { HEAD_BYTES };
-    let engines = dispatches.iter().flat_map(|&it| it.engines.iter().map(move |engine| (it, engine)));
+    let bytes =
+        if verified.refuses_unnumbered || library.is_empty() { u64::MAX } else { HEAD_BYTES };
+    let engines =
+        dispatches.iter().flat_map(|&it| it.engines.iter().map(move |engine| (it, engine)));
     let engines = Vec::from_iter(engines);
-    let seen = engines.par_iter().map(|&(dispatch, engine)| trial(dispatch, engine, &nothing, bytes));
+    let seen =
+        engines.par_iter().map(|&(dispatch, engine)| trial(dispatch, engine, &nothing, bytes));
     for (&place, totals) in engines.iter().zip(seen.collect::<Vec<_>>()) {
         let ran = totals.into_iter().filter(|it| it.engines[0].instructions > 0);
         for kernel in ran.flat_map(|it| it.kernels) {
             let start = kernel.name.start;
-            if start != Pc::default() && (verified.refuses_unnumbered || library.symbol_at(start).is_none()) {
+            if start != Pc::default()
+                && (verified.refuses_unnumbered || library.symbol_at(start).is_none())
+            {
                 kernels.entry(start).or_insert((kernel, Vec::new())).1.push(place);
             }
         }
@@ -115,7 +122,8 @@ fn choose<'a>(
     let is_possible = |module: &Module, resources: Option<&Resources>| {
         let has_registers = |((own, launch), gpu): ((&Resources, crate::Launch), &Gpu)| {
             own.wave_size == u32::from(launch.wave_size)
-                && own.vgprs.max(1).next_multiple_of(gpu.vgprs_per_block(own.wave_size)) == launch.vgprs(gpu)
+                && own.vgprs.max(1).next_multiple_of(gpu.vgprs_per_block(own.wave_size))
+                    == launch.vgprs(gpu)
         };
         let launch = kernel.launch.filter(|launch| launch.workgroup_size() > 0);
         module.target.generation == dispatch.generation()
@@ -127,7 +135,9 @@ fn choose<'a>(
     let Some(first) = fitting.next() else {
         return Err(match builds.files() {
             [only] => notes::no_build_fits(only, &what),
-            all => notes::no_build_fits(&format!("the {} files of compiled code", all.len()), &what),
+            all => {
+                notes::no_build_fits(&format!("the {} files of compiled code", all.len()), &what)
+            }
         });
     };
     match fitting.find(|other| !other.is_same_build(&first)) {
@@ -152,13 +162,21 @@ fn fits(build: &Candidate<'_>, entry: Pc, places: &[(&Dispatch, &EngineFile)]) -
         let hits = totals.instructions().filter(|(it, sums)| it.pc >= entry && sums.hits > 0);
         let entered = hits.map(|(_, sums)| sums.hits).next()?;
         let ends = totals.instructions().filter(|(it, _)| it.instruction.flow() == Flow::End);
-        Some(totals.engines[0].unplaced == 0 || entered == ends.map(|(_, sums)| sums.hits).sum::<u64>())
+        Some(
+            totals.engines[0].unplaced == 0
+                || entered == ends.map(|(_, sums)| sums.hits).sum::<u64>(),
+        )
     };
     places.iter().find_map(verdict).unwrap_or(false)
 }
 
 /// The totals of the first `bytes` of `engine`, with the code in `library`.
-fn trial(dispatch: &Dispatch, engine: &EngineFile, library: &CodeLibrary, bytes: u64) -> Option<Totals> {
+fn trial(
+    dispatch: &Dispatch,
+    engine: &EngineFile,
+    library: &CodeLibrary,
+    bytes: u64,
+) -> Option<Totals> {
     let mut head = open_bytes(engine.raw.as_ref()?, &Reading::default()).ok()?.take(bytes);
     let mut tally = Tally::default();
     let health = decode(&engine.path, &mut head, library, &mut tally, &|_| ()).ok()?;

@@ -10,8 +10,8 @@ use super::occupancy::{Change, each_change};
 use super::{Folder, OCCUPANCY, releases, wave_file};
 use crate::stitch::Linker;
 use crate::{
-    EngineFile, Error, EventKind, Health, InstructionId, Occupancy, Progress, Realtime,
-    Record, Sink, Slot, Watermark, Wave,
+    EngineFile, Error, EventKind, Health, InstructionId, Occupancy, Progress, Realtime, Record,
+    Sink, Slot, Watermark, Wave,
 };
 
 /// Each thread reads about this much while the sink takes the waves that were read before.

@@ -50,7 +50,9 @@ pub fn raw_dispatches(folder: &Path, count: usize, length: usize) -> Result<()> 
     let numbers = [1..=count, count + 1..=count + 1];
     for (kernel, numbers) in Listing::open(&listing)?.functions().iter().zip(numbers) {
         let names = numbers.flat_map(|number| (0..ENGINES).map(move |engine| (engine, number)));
-        let paths = names.map(|(engine, number)| folder.join(format!("run_1_shader_engine_{engine}_{number}.att")));
+        let paths = names.map(|(engine, number)| {
+            folder.join(format!("run_1_shader_engine_{engine}_{number}.att"))
+        });
         write_all(paths, &Simulation::new(Generation::Gfx9).run(kernel))?;
     }
     Ok(())
@@ -72,9 +74,13 @@ pub fn counter_ranks(folder: &Path, ranks: usize, kernels: usize) -> Result<()> 
     let whole = "GRBM_GUI_ACTIVE SQ_WAVES SQ_WAVE_CYCLES SQ_BUSY_CU_CYCLES SQ_INSTS_VALU SQ_INSTS_LDS \
         SQ_ACTIVE_INST_VALU SQ_WAIT_ANY SQ_VALU_MFMA_BUSY_CYCLES TCC_HIT_sum TCC_MISS_sum TCC_REQ_sum";
     let by_channel = "HIT MISS REQ READ WRITE ATOMIC EA0_RDREQ EA0_WRREQ".split(' ');
-    let by_channel = by_channel.flat_map(|name| (0..128).map(move |it| format!("TCC_{name}[{it}]")));
+    let by_channel =
+        by_channel.flat_map(|name| (0..128).map(move |it| format!("TCC_{name}[{it}]")));
     let counters = Vec::from_iter(whole.split(' ').map(str::to_owned).chain(by_channel));
-    let mut table = format!("Dispatch_ID,GPU_ID,Kernel_Name,Start_Timestamp,End_Timestamp,{}\n", counters.join(","));
+    let mut table = format!(
+        "Dispatch_ID,GPU_ID,Kernel_Name,Start_Timestamp,End_Timestamp,{}\n",
+        counters.join(",")
+    );
     for kernel in 0..kernels {
         write!(table, "{kernel},0,kernel_{kernel},0,{}", 200_000 + kernel)?;
         for column in 0..counters.len() {
@@ -82,7 +88,8 @@ pub fn counter_ranks(folder: &Path, ranks: usize, kernels: usize) -> Result<()> 
         }
         table.push('\n');
     }
-    let system = "gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,max_sclk,max_mclk\ngfx942,304,32,8,2100,1300\n";
+    let system =
+        "gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,max_sclk,max_mclk\ngfx942,304,32,8,2100,1300\n";
     for (name, text) in [("pmc_perf.csv", &*table), ("sysinfo.csv", system)] {
         write_all((0..ranks).map(|rank| folder.join(format!("{rank}/{name}"))), text.as_bytes())?;
     }
@@ -90,7 +97,12 @@ pub fn counter_ranks(folder: &Path, ranks: usize, kernels: usize) -> Result<()> 
 }
 
 /// `count` small files that are no profiles, with these `endings` in turn, `per_folder` to a folder.
-pub fn unrelated_files(folder: &Path, count: usize, endings: &[&str], per_folder: usize) -> Result<()> {
+pub fn unrelated_files(
+    folder: &Path,
+    count: usize,
+    endings: &[&str],
+    per_folder: usize,
+) -> Result<()> {
     for (first, ending) in endings.iter().enumerate() {
         let numbers = (first..count).step_by(endings.len());
         let paths = numbers.map(|it| folder.join(format!("{}/file_{it}{ending}", it / per_folder)));
@@ -116,7 +128,9 @@ impl Timeline {
             json!({"ph": "X", "cat": category, "name": name, "pid": pid, "tid": 7, "ts": start, "dur": length, "args": args}).to_string()
         };
         let span = 2 * self.depth + 20 * self.launches;
-        let frame = |it| slice("python_function", format!("model.py({it}): f"), it, span - 2 * it, json!({}));
+        let frame = |it| {
+            slice("python_function", format!("model.py({it}): f"), it, span - 2 * it, json!({}))
+        };
         let mut events = Vec::from_iter((0..self.depth).map(frame));
         for launch in 0..self.launches {
             let (name, start) = (launch % self.names, self.depth + 20 * launch);
@@ -129,6 +143,9 @@ impl Timeline {
             ]);
         }
         let text = format!(r#"{{"traceEvents": [{}]}}"#, events.join(",\n"));
-        write_all((0..self.ranks).map(|rank| folder.join(format!("rank{rank}.json"))), text.as_bytes())
+        write_all(
+            (0..self.ranks).map(|rank| folder.join(format!("rank{rank}.json"))),
+            text.as_bytes(),
+        )
     }
 }

@@ -50,8 +50,12 @@ fn main() -> Result<()> {
     for name in chosen {
         ensure!(SHAPES.iter().any(|shape| shape.0 == name), "there is no shape called {name}");
     }
-    writeln!(io::stdout(), "| Command | Time | CPU | Peak memory | Target |\n|---|--:|--:|--:|---|")?;
-    for (_, shape) in SHAPES.iter().filter(|it| chosen.is_empty() || chosen.contains(&it.0.into())) {
+    writeln!(
+        io::stdout(),
+        "| Command | Time | CPU | Peak memory | Target |\n|---|--:|--:|--:|---|"
+    )?;
+    for (_, shape) in SHAPES.iter().filter(|it| chosen.is_empty() || chosen.contains(&it.0.into()))
+    {
         let scratch = tempfile::tempdir()?;
         env::set_current_dir(&scratch)?;
         shape(&capture)?;
@@ -74,7 +78,10 @@ fn time(line: &str, most_s: Option<f64>, most_mb: Option<f64>) -> Result<Cost> {
     let seconds = most_s.map(|most| format!("{most:.2} s: {}", verdict(wall_s <= most)));
     let memory = most_mb.map(|most| format!("{most} MB: {}", verdict(peak_mb <= most)));
     let targets = Vec::from_iter(seconds.into_iter().chain(memory)).join("; ");
-    writeln!(io::stdout(), "| `{line}` | {wall_s:.2} s | {cpu_s:.2} s | {peak_mb:.0} MB | {targets} |")?;
+    writeln!(
+        io::stdout(),
+        "| `{line}` | {wall_s:.2} s | {cpu_s:.2} s | {peak_mb:.0} MB | {targets} |"
+    )?;
     Ok(best)
 }
 
@@ -83,7 +90,8 @@ fn time_each(input: &str, commands: &[&str], most_mb: Option<f64>) -> Result<()>
     commands.iter().try_for_each(|it| time(&it.replace('@', input), None, most_mb).map(drop))
 }
 
-const OF_ANY_INPUT: [&str; 4] = ["summary @", "diff @ @", "report @ -o out.html", "export @ -o out.db"];
+const OF_ANY_INPUT: [&str; 4] =
+    ["summary @", "diff @ @", "report @ -o out.html", "export @ -o out.db"];
 const OF_TRACES: [&str; 4] = ["hotspots @", "whatif @", "markers @", "att @ --formats csv -o out"];
 
 fn viewer(capture: &Path) -> Result<()> {

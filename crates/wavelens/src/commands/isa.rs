@@ -76,7 +76,9 @@ impl Args {
         let capture = console.open(&self.paths)?;
         let has_several = capture.compiled_file_count() > 1;
         let top = self.top.map(NonZeroUsize::get);
-        let is_table = self.table || has_several && self.kernel.is_none() || top.is_some() && self.format == Format::Csv;
+        let is_table = self.table
+            || has_several && self.kernel.is_none()
+            || top.is_some() && self.format == Format::Csv;
         let no_listing = is_table || top.is_some() || self.no_listing && self.format != Format::Csv;
         let query = IsaQuery {
             functions: KernelSelector::new(self.kernel),
@@ -90,7 +92,9 @@ impl Args {
         let mut write = |out: &mut dyn Write, it: &Function| match self.format {
             Format::Text => isa::write_text(out, it, has_several),
             Format::Json => stream.push(out, it),
-            Format::Csv if std::mem::replace(&mut has_header, true) => isa::csv_table(it).append_csv(out),
+            Format::Csv if std::mem::replace(&mut has_header, true) => {
+                isa::csv_table(it).append_csv(out)
+            }
             Format::Csv => isa::csv_table(it).write_csv(out),
         };
         let mut result = match is_table || query.is_brief || top.is_some() {
@@ -106,7 +110,9 @@ impl Args {
         let out = console.out();
         match self.format {
             Format::Csv if is_table => isa::ranked_table(&result, true).write_csv(out)?,
-            Format::Text if is_table => write!(out, "{}", isa::ranked_table(&result, false).to_text())?,
+            Format::Text if is_table => {
+                write!(out, "{}", isa::ranked_table(&result, false).to_text())?
+            }
             _ => result.functions.drain(..).try_for_each(|it| write(out, &it))?,
         }
         if self.format == Format::Json {

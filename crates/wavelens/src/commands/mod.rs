@@ -11,6 +11,7 @@ mod format;
 mod hotspots;
 mod isa;
 mod markers;
+mod mcp;
 mod ops;
 mod report;
 mod samples;
@@ -42,6 +43,7 @@ pub enum Command {
     Samples(samples::Args),
     Isa(isa::Args),
     Export(export::Args),
+    Mcp(mcp::Args),
     Demo(demo::Args),
     Schema(schema::Args),
     Completions(shell::Completions),
@@ -64,6 +66,7 @@ impl Command {
             Self::Samples(args) => args.run(console),
             Self::Isa(args) => args.run(console),
             Self::Export(args) => args.run(console),
+            Self::Mcp(args) => args.run(),
             Self::Demo(args) => args.run(console),
             Self::Schema(args) => args.run(console),
             Self::Completions(args) => args.run(console),

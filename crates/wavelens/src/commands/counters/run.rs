@@ -49,11 +49,7 @@ pub fn run(flags: &Flags, console: &mut Console) -> Result<()> {
         notes.extend(written.notes);
     } else {
         deliver(flags, &counters, console)?;
-        let are_several = counters.workloads.len() > 1;
-        for workload in counters.workloads {
-            let own = workload.notes.into_iter();
-            notes.extend(own.map(|it| if are_several { it.within(&workload.path) } else { it }));
-        }
+        notes.extend(counters.workload_notes());
     }
     console.notes(&notes);
     Ok(())
