@@ -40,12 +40,12 @@ pub use compiled::{Compiled, CompiledLoop, LoopLimiter};
 pub use distribution::Distribution;
 pub use error::Error;
 pub use kernel::{Code, Counters, Kernel, Launched, Metrics, Rival, Samples, Timing};
-pub use phases::{Activity, Phase};
+pub use phases::{Activity, FlightChange, Phase};
 pub use profile::groups::{Group, Grouping};
 pub use profile::{Basis, Blame, Instruction, Loop, MemoryLatency, Profile, Traced};
 pub use replay::{
-    Breakdown, Combination, Edit, EditKind, EditSyntax, Facts, Forecast, Limit, Obstacle,
-    Prediction, Replay, Speedup, Withheld,
+    Breakdown, Combination, Edit, EditKind, EditSyntax, Extent, Facts, Forecast, Lanes, Limit,
+    Obstacle, Picture, Prediction, Replay, Segment, Speedup, Withheld,
 };
 pub use rules::{Assessment, Capturing, Evidence, Finding, NotEvaluated, Place, Verdict, rule_ids};
 pub use study::{
@@ -53,5 +53,5 @@ pub use study::{
     TracedDispatch, counted_kernels,
 };
 pub use trace::{Cause, Trace};
-pub use traffic::{Device, Roof, Traffic};
+pub use traffic::{Device, Finish, Roof, Traffic};
 pub use wavelens_isa::Unit;

@@ -34,6 +34,12 @@ pub struct Ops {
     pub left_out: LeftOut,
 }
 
+/// The roofs of the GPU that a user names.
+pub(crate) fn peaks_of(name: &str) -> Result<Peaks, Error> {
+    Peaks::named(name)
+        .ok_or_else(|| Error::UnknownGpu { name: name.into(), known: known_gpus().join(", ") })
+}
+
 impl Capture {
     /// Attributes the GPU time of a trace, or of one for each rank, to the code that launched it.
     pub fn ops(&self, query: &OpsQuery) -> Result<Ops, Error> {
@@ -41,13 +47,7 @@ impl Capture {
     }
 
     fn group_gpu_time(&self, query: &OpsQuery) -> Result<Ops, Error> {
-        let roof = |name: &String| {
-            Peaks::named(name).ok_or_else(|| Error::UnknownGpu {
-                name: name.clone(),
-                known: known_gpus().join(", "),
-            })
-        };
-        let roof = query.gpu.as_ref().map(roof).transpose()?;
+        let roof = query.gpu.as_deref().map(peaks_of).transpose()?;
         let options = wavelens_timeline::Options {
             attribute: true,
             step: query.step.clone(),

@@ -145,20 +145,25 @@ pub fn ranked_table(isa: &Isa, is_whole: bool) -> Table {
         .build()
 }
 
-/// One function for a terminal.
-pub fn write_text(out: &mut dyn Write, function: &Function, with_file: bool) -> io::Result<()> {
-    let mut page = Page::new(Markup::Text);
-    page.title(&function.name);
+/// The size, the resources and the loops of `function`.
+pub fn describe(page: &mut Page, function: &Function, with_file: bool) {
     let kind = if function.kernel.is_some() { "kernel" } else { "function" };
     let gpu = function.gpu.unwrap_or("GPU not known");
     let size = function.instruction_count.map(|it| counted(grouped(it as u64), "instruction"));
     let size = size.as_deref().unwrap_or("not disassembled,");
     page.field(kind, &format!("{gpu}, {size} at {:#x}", function.address));
-    function.kernel.iter().for_each(|kernel| write_resources(&mut page, function, kernel));
+    function.kernel.iter().for_each(|kernel| write_resources(page, function, kernel));
     if with_file {
         page.verbatim("file", &function.file);
     }
     page.section("Loops, for one wave's iteration", &loop_table(&function.loops));
+}
+
+/// One function for a terminal.
+pub fn write_text(out: &mut dyn Write, function: &Function, with_file: bool) -> io::Result<()> {
+    let mut page = Page::new(Markup::Text);
+    page.title(&function.name);
+    describe(&mut page, function, with_file);
     for finding in &function.findings {
         page.heading(&format!("{}: {}", finding.rule, finding.title));
         place_words(&finding.place).iter().for_each(|place| page.field("at", place));

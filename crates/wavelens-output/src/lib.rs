@@ -26,5 +26,5 @@ pub mod page;
 pub mod samples;
 pub mod summary;
 pub mod table;
-mod traffic;
+pub mod traffic;
 pub mod whatif;

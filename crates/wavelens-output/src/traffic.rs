@@ -4,7 +4,7 @@ use wavelens_api::whatif::{Roof, Traffic};
 use wavelens_core::number::{bytes, fixed, whole};
 
 /// `14.6 bytes a cycle and CU, 5,960 GB/s; 25 KB in flight; round trip 1,990 cycles`
-pub(crate) fn words(traffic: &Traffic) -> String {
+pub fn words(traffic: &Traffic) -> String {
     if traffic.bytes_per_cycle_per_cu == 0.0 {
         return "no vector memory access ran".into();
     }

@@ -25,7 +25,8 @@ macro_rules! assets {
     };
 }
 
-const STYLES: &[(&str, &str)] = assets!("style": "theme.css" "frame.css" "code.css" "charts.css");
+const STYLES: &[(&str, &str)] =
+    assets!("style": "theme.css" "frame.css" "code.css" "charts.css" "pictures.css");
 
 const MODULES: &[(&str, &str)] = assets!("src":
     "blocks.js" "causes.js" "executions.js" "panes.js"
@@ -33,6 +34,8 @@ const MODULES: &[(&str, &str)] = assets!("src":
     "format.js" "gutter.js" "kinds.js" "listing.js" "main.js" "memory.js" "model.js" "overview.js"
     "place.js" "roofline.js" "rows.js" "run.js" "source.js" "timeline.js" "unpack.js"
     "wave-data.js" "wave-paint.js" "waves.js" "widgets.js"
+    "compiled.js" "finishes.js" "glossary.js" "operators.js" "phases.js" "picture.js" "steps.js"
+    "wave-sums.js"
 );
 
 /// Whether a file that begins with `head` is a report.

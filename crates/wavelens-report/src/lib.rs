@@ -11,7 +11,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod details;
 mod html;
+mod operators;
 mod words;
 
 use std::io::{self, Write};

@@ -5,10 +5,16 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_api::diff::{CostUnit, Outcome};
+use wavelens_api::hotspots::Activity;
 use wavelens_api::report::{Changes, Report};
 use wavelens_output::diff::blocks;
+use wavelens_output::digest::gap_table;
 use wavelens_output::page::Block;
-use wavelens_output::summary::kernel_labels;
+use wavelens_output::summary::{gain, kernel_labels};
+use wavelens_output::table::Table;
+
+use crate::details::Details;
+use crate::operators::{Operators, Steps};
 
 /// The kernels that get every metric that moved, and not only the headline ones.
 const MOST_KERNELS: usize = 200;
@@ -18,6 +24,17 @@ pub(crate) struct Words {
     /// A short name for each kernel, no two alike.
     kernels: Vec<String>,
     comparison: Option<Comparison>,
+    /// For each kernel.
+    details: Vec<Details>,
+    /// For each finding on the whole run.
+    run_gains: Vec<String>,
+    operators: Option<Operators>,
+    steps: Option<Steps>,
+    gaps: Option<Table>,
+    #[schemars(with = "BTreeMap<String, String>")]
+    activities: BTreeMap<Activity, &'static str>,
+    /// The manual's, as Markdown.
+    glossary: &'static str,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -82,9 +99,18 @@ impl Comparison {
 impl Words {
     pub fn of(report: &Report) -> Self {
         let mut label = kernel_labels();
+        let (run, names) = (report.run.as_ref(), report.names.iter().map(|(name, _)| &**name));
+        let groupings = run.and_then(|run| run.groupings.as_ref());
         Self {
             kernels: report.names.iter().map(|(name, it)| label(name, it.as_deref())).collect(),
             comparison: report.changes.as_ref().map(Comparison::of),
+            details: report.kernels.iter().map(Details::of).collect(),
+            run_gains: run.iter().flat_map(|run| run.assessment.findings()).map(gain).collect(),
+            operators: groupings.and_then(|it| Operators::of(it, names)),
+            steps: groupings.and_then(|it| Steps::of(&it.steps.table)),
+            gaps: run.map(|run| gap_table(&run.gaps)).filter(|table| !table.is_empty()),
+            activities: Activity::ALL.map(|it| (it, it.words())).into(),
+            glossary: include_str!("../glossary.md"),
         }
     }
 }

@@ -203,7 +203,9 @@ impl Trace {
             frames: frames.spans.len(),
             window: frames.window_length(),
             frame_lengths: frames.percentiles(),
-            each_frame: frames.spans.iter().map(|span| span.length()).collect(),
+            each_frame: (frames.presents.iter().zip(&frames.spans))
+                .map(|(present, span)| (present.number, span.length()))
+                .collect(),
             slowest_frames,
             threads: host.threads,
             top_slices_ms_per_frame: host.top_slices,

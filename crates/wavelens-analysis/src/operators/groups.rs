@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use wavelens_timeline::{Attribution, CallId, TraceDigest, Work};
 
-use super::rows::{ModuleRow, Row, StepRow};
+use super::rows::{ModuleRow, Row, StepPart, StepRow};
 
 /// Rows by their key, in the order in which they were first asked for.
 pub(super) struct Rows<K> {
@@ -127,19 +127,22 @@ pub(super) fn by_module(traces: &[&Attribution]) -> Vec<Row> {
 }
 
 /// The steps in order. The k-th steps of one name on several ranks are one row.
-pub(super) fn by_step(traces: &[(&TraceDigest, &Attribution)]) -> Vec<Row> {
+pub(super) fn by_step(digests: &[&TraceDigest]) -> Vec<Row> {
     let mut rows = Rows::new();
-    for &(digest, trace) in traces {
+    for (position, digest) in digests.iter().enumerate() {
+        let Some(trace) = digest.attribution.as_deref() else { continue };
         let mut seen: HashMap<_, usize> = HashMap::default();
         let splits = digest.gpu.iter().flat_map(|gpu| &gpu.each_step);
-        let indices = trace.steps.iter().zip(splits).map(|(&(name, span), split)| {
-            let repeat = *seen.entry(name).and_modify(|count| *count += 1).or_default();
-            let index = rows.index((&trace[name], repeat), || Row::named(&trace[name]));
-            let step = rows.rows[index].step.get_or_insert_with(StepRow::default);
-            step.host = step.host.max(span.length());
-            step.split.add(*split);
-            index
-        });
+        let indices =
+            trace.steps.iter().zip(splits).enumerate().map(|(at, (&(name, span), &split))| {
+                let repeat = *seen.entry(name).and_modify(|count| *count += 1).or_default();
+                let index = rows.index((&trace[name], repeat), || Row::named(&trace[name]));
+                let step = rows.rows[index].step.get_or_insert_with(StepRow::default);
+                step.host = step.host.max(span.length());
+                step.split.add(split);
+                step.parts.push(StepPart { trace: position, step: at, split });
+                index
+            });
         let indices = Vec::from_iter(indices);
         for (work, step) in trace.work.iter().filter_map(|work| Some((work, work.step?))) {
             let row = &mut rows.rows[indices[step as usize]];

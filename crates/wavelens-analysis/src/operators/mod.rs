@@ -15,7 +15,7 @@ mod to_trace;
 pub use self::cost::Dims;
 pub use self::gains::{Gain, Outlook, Subject};
 pub use self::roof::{Peaks, known_gpus};
-pub use self::rows::{CollectiveRow, KernelShare, ModuleRow, Row, ShapeRow, StepRow};
+pub use self::rows::{CollectiveRow, KernelShare, ModuleRow, Row, ShapeRow, StepPart, StepRow};
 pub use self::schedule::CriticalPath;
 pub use self::table::{By, OperatorTable};
 pub use self::to_trace::KernelToTrace;

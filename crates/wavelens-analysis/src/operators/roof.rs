@@ -83,6 +83,13 @@ impl Peaks {
         Some(Self { compute_units, ..roof })
     }
 
+    /// The GFLOP/s of its matrix pipes for the type of a call, if it has such a peak.
+    pub(super) fn matrix_gflops(&self, cost: &Cost) -> Option<f64> {
+        let precision = cost.data_type.precision.filter(|_| cost.is_matrix)?;
+        let per_cycle = Gpu::named(self.processor)?.dense_flops_per_cycle(precision)?;
+        Some(f64::from(per_cycle) * f64::from(self.compute_units) * f64::from(self.peak_mhz) / 1e3)
+    }
+
     /// The least nanoseconds for one call, and whether it is the FLOPs that need them. `None` if
     /// this GPU has no matrix peak for the call's type.
     pub(super) fn least_time(&self, cost: &Cost) -> Option<(f64, bool)> {
@@ -90,11 +97,7 @@ impl Peaks {
         if !cost.is_matrix {
             return Some((moving, false));
         }
-        let per_cycle =
-            Gpu::named(self.processor)?.dense_flops_per_cycle(cost.data_type.precision?)?;
-        let per_ns =
-            f64::from(per_cycle) * f64::from(self.compute_units) * f64::from(self.peak_mhz) / 1e3;
-        let computing = cost.flops? as f64 / per_ns;
+        let computing = cost.flops? as f64 / self.matrix_gflops(cost)?;
         Some((moving.max(computing), computing > moving))
     }
 }

@@ -59,6 +59,9 @@ pub struct ShapeRow {
     pub pct_of_roof: Option<f64>,
     /// `compute` or `memory`: the peak that gives that least time.
     pub roof: Option<&'static str>,
+    /// The matrix peak for its type in GFLOP/s, if it runs on the matrix pipe.
+    #[serde(skip)]
+    pub peak_gflops: Option<f64>,
     /// The time of all calls beyond that least time.
     #[serde(rename = "above_roof_ms", with = "OptionalMs")]
     pub above_roof: Option<Nanos>,
@@ -97,6 +100,20 @@ pub struct StepRow {
     #[serde(rename = "host_ms", with = "Ms")]
     pub host: Nanos,
     /// The GPUs' time from the first operation that it launched to the last.
+    pub split: GpuTime,
+    /// What each trace adds to that.
+    #[serde(skip)]
+    pub parts: Vec<StepPart>,
+}
+
+/// One step in one trace.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct StepPart {
+    /// The position of the trace among those of the run.
+    pub trace: usize,
+    /// The position of the step in that trace.
+    pub step: usize,
+    /// Its split there.
     pub split: GpuTime,
 }
 

@@ -125,6 +125,7 @@ fn row(
     let share = share.filter(|_| !beats_peaks);
     let shape = ShapeRow {
         kind,
+        peak_gflops: cost.as_ref().and_then(|cost| roof?.matrix_gflops(cost)),
         dims: cost.and_then(|it| it.dims),
         shape,
         dtype: data_type.map(|it| it.name),

@@ -74,9 +74,6 @@ impl OperatorTable {
     /// Groups the traces of `digest`, which must have been read with their attribution. `roof`
     /// overrides the GPU that they name.
     pub fn of(digest: &Digest, by: By, roof: Option<Peaks>) -> Self {
-        let digests =
-            digest.traces().into_iter().filter_map(|it| Some((it, it.attribution.as_deref()?)));
-        let digests = Vec::from_iter(digests);
         let traces = &digest.attributions();
         let roof = roof.or_else(|| Peaks::of_trace(traces.iter().find_map(|it| it.gpu.as_ref())?));
         let mut rows = match by {
@@ -85,7 +82,7 @@ impl OperatorTable {
             By::Module => groups::by_module(traces),
             By::Line => groups::by_label(traces, |trace, work| Some(&trace[work.site.line?])),
             By::Phase => groups::by_label(traces, |_, work| Some(work.site.phase?.name())),
-            By::Step => groups::by_step(&digests),
+            By::Step => groups::by_step(&digest.traces()),
             By::Collective => collectives::group(traces),
         };
         if by.is_ranked() {

@@ -35,6 +35,24 @@ pub enum Activity {
 }
 
 impl Activity {
+    /// All of them, each at the index that `as usize` gives it.
+    pub const ALL: [Self; 11] = {
+        use Activity::*;
+        [
+            AddressArithmetic,
+            VectorWork,
+            MatrixWork,
+            Loads,
+            Stores,
+            LdsReads,
+            LdsWrites,
+            MemoryWait,
+            LdsWait,
+            ScalarWait,
+            Barrier,
+        ]
+    };
+
     /// Its name for people.
     pub fn words(self) -> &'static str {
         match self {
@@ -53,7 +71,7 @@ impl Activity {
     }
 
     /// `None` for what only passes time, such as `s_nop`, and so belongs to its neighbours.
-    pub(super) fn of(instruction: &Instruction, profile: &Profile) -> Option<Self> {
+    pub(crate) fn of(instruction: &Instruction, profile: &Profile) -> Option<Self> {
         let isa = &instruction.isa;
         let is_store = isa.access().is_some_and(|it| !it.is_load());
         let is_lds_write = isa.access().is_some_and(|it| it.direction != Direction::Load);

@@ -1,6 +1,7 @@
 //! One iteration of the main loop as a few phases, each with its cycles and the bytes in flight.
 
 mod activity;
+mod flight;
 mod split;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -8,16 +9,13 @@ use std::collections::{BTreeMap, VecDeque};
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_code::Source;
-use wavelens_core::Generation;
-use wavelens_isa::{Counter, Effect};
 
 pub use self::activity::Activity;
+pub use self::flight::FlightChange;
+use self::flight::MOST_OUTSTANDING;
 use self::split::split;
 use crate::thresholds::{LEAST_PHASE_SHARE, MOST_PHASES, SECOND_ACTIVITY_SHARE};
 use crate::{Instruction, Trace};
-
-/// `vmcnt` has six bits, so a wave never has more accesses outstanding.
-const MOST_OUTSTANDING: usize = 63;
 
 /// A stretch of one wave's mean iteration.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -51,40 +49,33 @@ struct Step<'a> {
     executions: f64,
     cycles: f64,
     bytes: u32,
+    change: Option<FlightChange>,
     in_flight_bytes: u64,
 }
 
 impl Trace {
     /// The phases of the main loop; without one, those of a whole wave.
     pub fn phases(&self) -> Vec<Phase> {
-        let (profile, generation) = (&self.profile, self.generation.unwrap_or(Generation::Gfx9));
+        let profile = &self.profile;
         let main_loop = profile.main_loop();
         let (members, iterations) = match main_loop {
             Some(found) => (found.instructions.clone(), found.iterations.unwrap_or(1)),
             None => ((0..profile.instructions.len()).collect(), self.waves()),
         };
-        let usual_lanes = if generation == Generation::Gfx9 { 64 } else { 32 };
-        let lanes = self.launch.map_or(usual_lanes, |launch| launch.wave_size.into());
         let ran = members.iter().map(|&at| &profile.instructions[at]).filter(|it| it.has_run());
         let mut steps = Vec::from_iter(ran.map(|instruction| {
-            let (totals, activity) =
-                (instruction.traced.totals, Activity::of(instruction, profile));
-            let is_global = matches!(activity, Some(Activity::Loads | Activity::Stores));
-            let access = instruction.isa.access().filter(|_| is_global);
+            let totals = instruction.traced.totals;
             Step {
                 instruction,
-                activity,
+                activity: Activity::of(instruction, profile),
                 executions: totals.hits as f64 / iterations as f64,
                 cycles: (totals.latency + totals.idle).0 as f64 / iterations as f64,
-                bytes: access.and_then(|it| it.bytes_per_wave(lanes)).unwrap_or(0),
+                bytes: self.requested_bytes(instruction),
+                change: self.flight_change(instruction),
                 in_flight_bytes: 0,
             }
         }));
-        follow_loads(
-            &mut steps,
-            generation,
-            if main_loop.is_some() { MOST_OUTSTANDING } else { 1 },
-        );
+        follow_loads(&mut steps, if main_loop.is_some() { MOST_OUTSTANDING } else { 1 });
         let (weights, mut penalty) = weights(&steps);
         loop {
             let runs = split(&weights, penalty);
@@ -100,30 +91,15 @@ impl Trace {
 }
 
 /// Goes through the steps until the loads that are outstanding repeat, at most `rounds` times.
-fn follow_loads(steps: &mut [Step<'_>], generation: Generation, rounds: usize) {
+fn follow_loads(steps: &mut [Step<'_>], rounds: usize) {
     let mut outstanding = VecDeque::<u64>::new();
     for _ in 0..rounds {
         let before = outstanding.clone();
         for step in steps.iter_mut() {
-            let mut allowed = MOST_OUTSTANDING;
-            match step.instruction.isa.effect(generation) {
-                // What most iterations skip is no part of a typical one.
-                _ if step.executions < 0.5 => {}
-                Effect::Wait(counts) => {
-                    allowed = counts.get(Counter::Load).map_or(allowed, |it| it as usize)
-                }
-                Effect::InOrder(Counter::Load)
-                | Effect::AnyOrder(Counter::Load)
-                | Effect::Flat(Counter::Load) => {
-                    outstanding.push_back(if step.activity == Some(Activity::Loads) {
-                        step.bytes.into()
-                    } else {
-                        0
-                    });
-                }
-                _ => {}
+            // What most iterations skip is no part of a typical one.
+            if let Some(change) = step.change.filter(|_| step.executions >= 0.5) {
+                change.apply(&mut outstanding);
             }
-            outstanding.drain(..outstanding.len().saturating_sub(allowed));
             step.in_flight_bytes = outstanding.iter().sum();
         }
         if outstanding == before {

@@ -14,6 +14,7 @@ mod edits;
 mod fit;
 mod forecast;
 mod model;
+mod picture;
 mod predict;
 mod queue;
 mod run;
@@ -32,6 +33,7 @@ pub use self::edit::{Edit, EditKind, EditSyntax};
 pub use self::forecast::{
     Breakdown, Combination, Facts, Forecast, Limit, Obstacle, Prediction, Speedup, Withheld,
 };
+pub use self::picture::{Extent, Lanes, Picture, Segment};
 pub use self::predict::Replay;
 pub(crate) use self::predict::predict;
 pub(crate) use self::sample::Sample;

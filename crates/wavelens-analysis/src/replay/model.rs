@@ -10,6 +10,7 @@ use super::code::{Code, STRAIGHT};
 use super::edit::EditKind;
 use super::edits::{Change, Site, apply};
 use super::forecast::{Breakdown, Speedup, Withheld};
+use super::picture::{Picture, picture};
 use super::run::run;
 use super::runner::Slowdown;
 use super::scale::{Curve, gain};
@@ -189,7 +190,7 @@ impl<'a> Model<'a> {
         changes.sort_by_key(|change| change.edit.kind);
         for change in &changes {
             self.cost.set(self.cost.get() + steps(&scenes));
-            apply(&self.code, change, self.trace.activity.most_waves, &mut scenes);
+            apply(&self.code, change, self.trace.activity.most_waves(), &mut scenes);
         }
         let of_kind = |kind| changes.iter().map(|it| &it.edit).filter(move |it| it.kind == kind);
         let round_trips = of_kind(EditKind::Memory).filter_map(|edit| edit.value).product();
@@ -206,10 +207,11 @@ impl<'a> Model<'a> {
         gain((&self.unedited, &trial.curve), &self.phases, 0.0, trial.is_balanced)
     }
 
-    /// Replays `trial` again under the contention that its own gain causes.
-    pub fn conclude(&self, mut trial: Trial) -> (Speedup, Breakdown) {
+    /// Replays `trial` again under the contention that its own gain causes. Returns the stretch of
+    /// round trips that came nearest to that, with its sums.
+    fn settle(&self, trial: &mut Trial) -> (f64, Vec<RegionSums>) {
         let (load, curve) = (self.load(), &mut trial.curve);
-        let mut probes = vec![(1.0, trial.sums)];
+        let mut probes = vec![(1.0, trial.sums.clone())];
         let mut probe = |curve: &mut Curve, stretch: f64| {
             if !curve.knows(stretch) {
                 let sums = self.replay(&trial.scenes, stretch, trial.round_trips);
@@ -221,11 +223,23 @@ impl<'a> Model<'a> {
         let unprobed = curve.speed(load.most, 1.0).sqrt();
         probe(curve, curve.stretch_at(unprobed, load.most, 1.0));
         probe(curve, curve.stretch_at(curve.speed(load.likely, 1.0), load.likely, 1.0));
-        let [least, likely, most] = [load.least, load.likely, load.most]
-            .map(|load| gain((&self.unedited, curve), &self.phases, load, trial.is_balanced));
         let reached = curve.stretch_at(curve.speed(load.likely, 1.0), load.likely, 1.0);
         probes.sort_by(|a, b| (a.0 - reached).abs().total_cmp(&(b.0 - reached).abs()));
-        let after = self.breakdown(&trial.scenes, &probes[0].1, curve.load_at(load.likely));
+        probes.swap_remove(0)
+    }
+
+    pub fn picture(&self, change: &Change) -> Option<Picture> {
+        let mut trial = self.trial(&[change]);
+        let slowdown =
+            Slowdown { contention: self.settle(&mut trial).0, round_trips: trial.round_trips };
+        picture(&self.code, change, (&self.scenes, &trial.scenes), slowdown)
+    }
+
+    pub fn conclude(&self, mut trial: Trial) -> (Speedup, Breakdown) {
+        let (sums, load, curve) = (self.settle(&mut trial).1, self.load(), &trial.curve);
+        let [least, likely, most] = [load.least, load.likely, load.most]
+            .map(|load| gain((&self.unedited, curve), &self.phases, load, trial.is_balanced));
+        let after = self.breakdown(&trial.scenes, &sums, curve.load_at(load.likely));
         (self.speedup(likely, least.min(most).min(likely), least.max(most).max(likely)), after)
     }
 

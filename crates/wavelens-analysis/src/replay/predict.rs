@@ -1,10 +1,11 @@
 //! Chooses the edits to replay: those that can help, or those that a user names.
 
-use super::code::Code;
+use super::code::{Code, STRAIGHT};
 use super::edit::{Edit, EditKind};
 use super::edits::{Change, candidates};
 use super::forecast::{Combination, Forecast, Prediction, Withheld};
 use super::model::{Model, Trial};
+use super::picture::Picture;
 use crate::thresholds::{LEAST_GAIN, LEAST_REGION_SHARE};
 use crate::{Kernel, Traffic};
 
@@ -106,6 +107,19 @@ impl<'a> Replay<'a> {
         }
         let together = self.combine(&Vec::from_iter(predicted.iter().map(|(change, _)| change)));
         Ok(self.forecast(&predicted, Some(together)))
+    }
+
+    /// One iteration as it ran, and as replayed under the edit of `prediction`, which must be of
+    /// this kernel. `balance` has none, since it changes nothing inside a CU.
+    pub fn picture(&self, prediction: &Prediction) -> Option<Picture> {
+        let change = Change {
+            edit: prediction.edit.parse().ok().filter(|it: &Edit| it.kind != EditKind::Balance)?,
+            region: prediction.in_loop.map_or(STRAIGHT, |at| at + 1),
+            instructions: prediction.instructions.iter().map(|&index| index as u32).collect(),
+            facts: prediction.facts,
+            obstacle: prediction.obstacle,
+        };
+        self.0.picture(&change)
     }
 
     /// The texts of the edits that can be replayed here, whether they help or not.

@@ -45,7 +45,26 @@ struct Run<'a> {
 /// The sums of each region over all `scenes`.
 pub(super) fn run(code: &Code<'_>, scenes: &[Scene], slowdown: Slowdown) -> Vec<RegionSums> {
     let mut sums = vec![RegionSums::default(); code.region_count()];
-    for scene in scenes {
+    scenes.iter().for_each(|scene| Run::new(code, scene, slowdown, &mut sums).finish());
+    sums
+}
+
+/// For each slot of `scene`, when each step of its tracks ends.
+pub(super) fn step_ends(code: &Code<'_>, scene: &Scene, slowdown: Slowdown) -> Vec<Vec<i64>> {
+    let mut sums = vec![RegionSums::default(); code.region_count()];
+    let mut run = Run::new(code, scene, slowdown, &mut sums);
+    run.runners.iter_mut().for_each(|runner| runner.ends = Some(Vec::new()));
+    run.finish();
+    run.runners.into_iter().filter_map(|runner| runner.ends).collect()
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        code: &'a Code<'a>,
+        scene: &'a Scene,
+        slowdown: Slowdown,
+        sums: &'a mut [RegionSums],
+    ) -> Self {
         let count = scene.tracks().map(|track| track.workgroup as usize + 1).max().unwrap_or(0);
         let mut workgroups = vec![Workgroup::default(); count];
         for track in scene.tracks() {
@@ -55,25 +74,21 @@ pub(super) fn run(code: &Code<'_>, scenes: &[Scene], slowdown: Slowdown) -> Vec<
             let (track, later) = slot.tracks.split_first()?;
             Some(Runner::new(slot.simd.into(), track, later, 0))
         });
-        let mut run = Run {
+        Self {
             code,
             slowdown,
-            sums: &mut sums,
+            sums,
             runners: runners.collect(),
             due: BinaryHeap::new(),
             workgroups,
             pipes: Default::default(),
             stalled: Default::default(),
             queues: scene.capacities.map(Queue::new),
-        };
-        (0..run.runners.len()).for_each(|runner| run.resume(runner));
-        run.finish();
+        }
     }
-    sums
-}
 
-impl Run<'_> {
     fn finish(&mut self) {
+        (0..self.runners.len()).for_each(|runner| self.resume(runner));
         loop {
             while let Some(Reverse((now, event))) = self.due.pop() {
                 match event {
@@ -201,7 +216,9 @@ impl Run<'_> {
         reached.iter().position(|&count| count == barriers).map(|at| reached.swap_remove(at));
         self.open_barrier(track.workgroup, time);
         if let Some((next, later)) = later.split_first() {
+            let ends = self.runners[number].ends.take();
             self.runners[number] = Runner::new(simd, next, later, time);
+            self.runners[number].ends = ends;
             self.resume(number);
         }
     }

@@ -31,6 +31,8 @@ pub(super) struct Runner<'a> {
     last_arrivals: [i64; Counter::ALL.len()],
     last_load_back: i64,
     pub barriers: i32,
+    /// When each step in this slot ended, if that is wanted.
+    pub ends: Option<Vec<i64>>,
 }
 
 impl<'a> Runner<'a> {
@@ -45,6 +47,7 @@ impl<'a> Runner<'a> {
             last_arrivals: [0; Counter::ALL.len()],
             last_load_back: free + track.delay,
             barriers: track.barriers_ahead,
+            ends: None,
         }
     }
 
@@ -53,6 +56,9 @@ impl<'a> Runner<'a> {
         sums.cycles[stall as usize] += time - self.time;
         sums.cycles[Use::Own as usize] += step.own_cycles() as i64;
         (self.time, self.at) = (time + i64::from(step.busy), self.at + 1);
+        if let Some(ends) = &mut self.ends {
+            ends.push(self.time);
+        }
     }
 
     /// Sends its request with this `number` on its way at `now`.

@@ -1,5 +1,7 @@
 //! What a replay runs: waves as steps with their own costs, and nothing that they waited for.
 
+use std::sync::Arc;
+
 use wavelens_isa::Counter;
 
 /// A pipe that the waves of a SIMD share.
@@ -113,6 +115,8 @@ pub(super) struct Track {
     pub launch: i64,
     /// Its measured length.
     pub cycles: i64,
+    /// For each origin, when its step really ended.
+    pub measured_ends: Arc<[i64]>,
     /// Tracks with the same number meet at barriers.
     pub workgroup: u32,
     /// The barriers by which it is ahead of its workgroup's first track as the scene begins.

@@ -37,6 +37,8 @@ pub(super) struct Script {
     pub track: Track,
     /// One for each step.
     pub timings: Vec<Timing>,
+    /// Likewise, when it ended.
+    pub ends: Vec<i64>,
     /// One for each request.
     pub sightings: Vec<Sighting>,
     /// By counter, its requests and how many of them a wait has seen to their end.
@@ -85,6 +87,7 @@ impl Script {
         let origin = Some(self.track.steps.len() as u32);
         self.track.steps.push(Step { instruction, origin, lead, busy, action });
         self.timings.push(timing);
+        self.ends.push(end);
         self.end = end;
     }
 
@@ -152,10 +155,13 @@ impl Script {
         culprit.into_iter().for_each(|number| self.sightings[number].is_exact = true);
         // A wait for something from before the window keeps its measured length.
         let own_end = if culprit.is_some() { unstalled } else { end };
-        let actions = targets.into_iter().map(Action::Wait);
+        let (first, actions) = (self.ends.len(), targets.iter().copied().map(Action::Wait));
         for action in actions.clone().chain((actions.len() == 0).then_some(Action::None)) {
             self.push(index, action, Timing { ready, issue: own_end }, own_end);
         }
+        // The stall belongs to the step that waits for the culprit.
+        let stalled = targets.iter().position(|&it| Some(it as usize) == culprit).unwrap_or(0);
+        self.ends[first + stalled..].fill(end);
         self.end = end;
     }
 }

@@ -154,8 +154,8 @@ fn join_workgroups(scripts: &mut [Script]) {
 fn slots(scripts: Vec<Script>, measured: &mut Measured) -> Vec<Slot> {
     let begin = scripts.first().map_or(0, |first| first.begin);
     let mut slots = Vec::<(Slot, i64)>::new();
-    for Script { simd, begin: start, end, mut track, .. } in scripts {
-        track.cycles = end - start;
+    for Script { simd, begin: start, end, ends, mut track, .. } in scripts {
+        (track.cycles, track.measured_ends) = (end - start, ends.into());
         let free = slots.iter_mut().filter(|(slot, free)| slot.simd == simd && *free <= start);
         if let Some((slot, free)) = free.max_by_key(|(_, free)| *free) {
             track.delay = start - std::mem::replace(free, end);

@@ -52,6 +52,11 @@ pub(super) fn of_kernels(
 }
 
 impl Counters {
+    /// Whether the metric with this key, which has a value, was dropped as untrue.
+    pub fn rejects(&self, key: &str) -> bool {
+        !key.starts_with("channel.") && self.get(key).is_none()
+    }
+
     fn take_values(&mut self, values: &Values, roofline: &Roofline, placed: &KernelRoofline) {
         let mut channels = Vec::new();
         for reading in values.readings() {

@@ -25,7 +25,7 @@ pub use self::cause::Cause;
 use self::gathered::Gathered;
 pub(crate) use self::settings::Settings;
 use crate::replay::Sample;
-use crate::traffic::Activity;
+use crate::traffic::{Activity, Finish};
 use crate::{Distribution, Profile};
 
 /// One kernel in the trace of one dispatch, or of several together.
@@ -92,6 +92,14 @@ impl Trace {
     /// The mean number of waves on a SIMD while it held any.
     pub fn waves_per_simd(&self) -> Option<f64> {
         (self.resident_cycles > 0.0).then(|| self.wave_cycles / self.resident_cycles)
+    }
+
+    /// When each CU of the traced engines finished the first dispatch, earliest first. There are none
+    /// if the trace ended before that, or has only one CU.
+    pub fn finishes(&self) -> Vec<Finish> {
+        let mut finishes = self.activity.finishes.clone();
+        finishes.sort_unstable();
+        if self.is_whole && finishes.len() > 1 { finishes } else { Vec::new() }
     }
 
     /// `cycles` in percent of the resident cycles.

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use wavelens_core::Pc;
+use schemars::JsonSchema;
+use serde::Serialize;
+use wavelens_core::{Cycles, Pc};
 use wavelens_sqtt::{Health, Occupancy, Realtime, Record, Wave};
 
 const PHASES: usize = 8;
@@ -30,17 +32,24 @@ impl Residency {
     }
 }
 
+/// The end of a kernel on one compute unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Finish {
+    /// From its engine's first launch to its own last retirement.
+    pub cycles: Cycles,
+    /// The waves that it ran.
+    pub waves: u64,
+}
+
 /// How a kernel used the compute units of the traced engines.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Activity {
-    /// For each CU that ran it, the cycles from its engine's first launch to its last retirement.
-    pub finishes: Vec<i64>,
+    /// For each CU that ran it.
+    pub finishes: Vec<Finish>,
     /// The cycles in which those CUs held its waves.
     pub held_cycles: f64,
     /// The traced engines, whether they ran it or not.
     pub engines: u32,
-    /// The most waves that one CU ran.
-    pub most_waves: u64,
     /// The cycles in which a CU with instruction records held its waves, in all dispatches.
     pub traced_cycles: f64,
     /// The waves that such CUs launched, traced or not.
@@ -58,7 +67,6 @@ impl Activity {
         for engine in engines.flatten() {
             all.finishes.extend(&engine.finishes);
             all.held_cycles += engine.held_cycles;
-            all.most_waves = all.most_waves.max(engine.most_waves);
             all.add_dispatch(engine);
         }
         all
@@ -72,16 +80,21 @@ impl Activity {
         self.has_losses |= other.has_losses;
     }
 
+    /// The most waves that one CU ran.
+    pub fn most_waves(&self) -> u64 {
+        self.finishes.iter().map(|it| it.waves).max().unwrap_or(0)
+    }
+
     /// The share of the time before a CU finished in which it held no wave.
     pub fn vacant_share(&self) -> f64 {
-        let all = self.finishes.iter().map(|&cycles| cycles as f64).sum::<f64>();
+        let all = self.finishes.iter().map(|it| it.cycles.0 as f64).sum::<f64>();
         (1.0 - self.held_cycles / all.max(1.0)).clamp(0.0, 1.0)
     }
 
     /// The kernel's time, cut into a few parts as CUs finish: each part's share of that time, and
     /// the mean share of the CUs that still ran.
     pub fn phases(&self) -> Vec<(f64, f64)> {
-        let mut finishes = Vec::from_iter(self.finishes.iter().map(|&cycles| cycles as f64));
+        let mut finishes = Vec::from_iter(self.finishes.iter().map(|it| it.cycles.0 as f64));
         finishes.sort_by(f64::total_cmp);
         let Some(&span) = finishes.last().filter(|&&span| span > 0.0) else {
             return vec![(1.0, 1.0)];
@@ -164,11 +177,12 @@ impl ActivitySink {
         let activity = |units: BTreeMap<u8, Residency>| {
             let begin = units.values().map(|unit| unit.first).min().unwrap_or(0);
             let traced = self.traced_cu.and_then(|cu| units.get(&cu)).copied().unwrap_or_default();
+            let finish =
+                |it: &Residency| Finish { cycles: Cycles(it.last - begin), waves: it.waves };
             Activity {
-                finishes: units.values().map(|unit| unit.last - begin).collect(),
+                finishes: units.values().map(finish).collect(),
                 held_cycles: units.values().map(|unit| unit.held_cycles as f64).sum(),
                 engines: 1,
-                most_waves: units.values().map(|unit| unit.waves).max().unwrap_or(0),
                 traced_cycles: traced.held_cycles as f64,
                 launched_waves: traced.waves,
                 clock_mhz: self.clock_mhz(health),

@@ -169,7 +169,7 @@ mod tests {
     fn traffic(code: &[&str], round_trip_cycles: f64) -> (Option<f64>, Option<Roof>) {
         let gpu = Gpu::named("gfx950").unwrap();
         let activity = Activity {
-            finishes: vec![1024; 8],
+            finishes: vec![crate::Finish { cycles: wavelens_core::Cycles(1024), waves: 1 }; 8],
             engines: 1,
             traced_cycles: 1024.0,
             clock_mhz: Some(2000.0),

@@ -5,6 +5,7 @@ mod contention;
 mod device;
 mod figures;
 
+pub use self::activity::Finish;
 pub(crate) use self::activity::{Activity, ActivitySink};
 pub(crate) use self::contention::{MemoryLoad, SUSTAINED_SHARE, stretch};
 pub use self::device::Device;

@@ -83,8 +83,18 @@ impl Function {
         launch: LaunchHints,
         depth: Depth,
     ) -> (Self, Option<Unread>) {
-        let inspection = Inspection::new(module, entry, launch, depth);
-        let Inspection { function, demand, occupancy, is_lds_unknown, unread, .. } = inspection;
+        let mut inspection = Inspection::new(module, entry, launch, depth);
+        let unread = inspection.unread.take();
+        (Self::inspected(module, entry, inspection, depth == Depth::SourceLines), unread)
+    }
+
+    pub(crate) fn inspected(
+        module: &Module,
+        entry: &Entry,
+        inspection: Inspection,
+        with_listing: bool,
+    ) -> Self {
+        let Inspection { function, demand, occupancy, is_lds_unknown, .. } = inspection;
         let name = entry.symbol.as_deref().map_or_else(|| entry.start.to_string(), demangle);
         let is_launch_known = !is_lds_unknown && !inspection.is_workgroup_assumed;
         let (resources, gpu) = (entry.kernel.clone(), module.target.gpu);
@@ -102,7 +112,7 @@ impl Function {
             text: it.text().to_owned(),
             source: it.source.clone(),
         };
-        let function = Self {
+        Self {
             findings: Assessment::of(&kernel).findings,
             name: kernel.name,
             symbol: entry.symbol.clone(),
@@ -118,9 +128,8 @@ impl Function {
             main_loop: kernel.compiled.as_ref().and_then(Compiled::main_loop),
             loops: kernel.compiled.map(|it| it.loops).unwrap_or_default(),
             instructions: function
-                .filter(|_| depth == Depth::SourceLines)
+                .filter(|_| with_listing)
                 .map(|it| it.instructions.iter().map(listed).collect()),
-        };
-        (function, unread)
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_analysis::{Counted, Error, Study};
+use wavelens_analysis::{Counted, Counters, Error, Study};
 use wavelens_core::{Note, counted};
 use wavelens_counters::{
     Analysis, Catalogue, Ceiling, KernelRoofline, Metric, MetricId, Reading, Request, System, Value,
@@ -62,7 +62,7 @@ pub struct KernelCounters {
 pub struct ReadingEntry {
     headline: Option<f64>,
     peak_pct: Option<f64>,
-    /// Whether it is a share that no measurement can give.
+    /// Whether no measurement can give it, or the counters behind it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_impossible: bool,
     values: Vec<Column>,
@@ -97,14 +97,17 @@ impl MetricEntry {
 }
 
 impl ReadingEntry {
-    fn of(reading: Reading<'_>) -> Self {
+    /// `accepted` has the metrics that passed the study's checks.
+    fn of(reading: Reading<'_>, accepted: &Counters) -> Self {
         let cell = |value: &Value| {
             value.number().map_or_else(|| Cell::Absent(value.to_string()), Cell::Number)
         };
-        let headline = reading.headline().number();
+        let (metric, headline) = (reading.metric, reading.headline().number());
         Self {
             headline,
-            is_impossible: headline.is_some_and(|it| reading.metric.cannot_be(it)),
+            is_impossible: headline.is_some_and(|it| {
+                metric.cannot_be(it) || metric.key.as_ref().is_some_and(|key| accepted.rejects(key))
+            }),
             peak_pct: reading.percent_of_peak(),
             values: reading
                 .values()
@@ -116,17 +119,19 @@ impl ReadingEntry {
 
 fn evaluate(
     counted: &Counted,
-    kernels: &mut [(usize, KernelCounters)],
+    kernels: &mut [(&Counters, KernelCounters)],
 ) -> Result<WorkloadEntry, Error> {
     let Counted { workload, selection, roofline, .. } = counted;
     let catalogue = Catalogue::builtin(workload.system.arch());
     let analysis = Analysis::new(workload, &catalogue, &Request::default())?;
     let rows_of = |id| selection.kernels.iter().find(|it| it.id == id).map(|it| it.rows.clone());
-    let (rows, entries): (Vec<_>, Vec<_>) =
-        kernels.iter_mut().filter_map(|(id, entry)| Some((rows_of(*id)?, entry))).unzip();
-    for (values, entry) in analysis.evaluate_each(rows).zip(entries) {
+    let (rows, entries): (Vec<_>, Vec<_>) = kernels
+        .iter_mut()
+        .filter_map(|(own, entry)| Some((rows_of(own.kernel_id)?, (*own, entry))))
+        .unzip();
+    for (values, (own, entry)) in analysis.evaluate_each(rows).zip(entries) {
         (entry.has_tables, entry.readings) =
-            (true, values.readings().map(ReadingEntry::of).collect());
+            (true, values.readings().map(|it| ReadingEntry::of(it, own)).collect());
         entry.notes = analysis.warnings(&values);
     }
     Ok(WorkloadEntry {
@@ -158,7 +163,7 @@ pub fn workloads(
                 has_tables: false,
                 readings: Vec::new(),
             };
-            Some((at, (counters.kernel_id, entry)))
+            Some((at, (counters, entry)))
         });
         let (positions, mut own): (Vec<_>, Vec<_>) = own.unzip();
         if own.len() > MOST_KERNELS {

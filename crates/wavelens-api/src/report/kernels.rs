@@ -8,14 +8,19 @@ use wavelens_analysis::{
 };
 use wavelens_core::counted;
 
+use super::compiled;
 use super::counters::KernelCounters;
 use super::listing::{Cause, Listing};
 use super::sources::Files;
+use super::traced::Traced;
+use crate::Capture;
 use crate::hotspots::TraceSummary;
+use crate::isa::Function;
 
 /// Listings go in, longest-running kernel first, until they have this many instructions.
 const MOST_LINES: usize = 250_000;
 
+/// One kernel of a page.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Kernel")]
 pub struct KernelEntry {
@@ -32,9 +37,17 @@ pub struct KernelEntry {
     trace: Option<TraceSummary>,
     /// What its exposed cycles or stalled samples were due to, most first.
     causes: Vec<Cause>,
-    assessment: Assessed,
-    pub listing: Option<Listing>,
-    pub counters: Option<KernelCounters>,
+    /// What the rules say of it.
+    pub assessment: Assessed,
+    /// More of its trace.
+    pub traced: Option<Traced>,
+    /// Whether the capture has only its code.
+    is_compiled: bool,
+    /// If so and it is listed, what `isa` says of it.
+    #[serde(skip)]
+    pub compiled: Option<Function>,
+    pub(super) listing: Option<Listing>,
+    pub(super) counters: Option<KernelCounters>,
 }
 
 /// An [`Assessment`] whose findings know their lines in the listing.
@@ -57,11 +70,18 @@ struct Placed {
 }
 
 impl Assessed {
-    pub fn new(assessment: Assessment, listed: Option<&Profile>) -> Self {
-        let placed = |finding: Finding| {
-            let line = listed.and_then(|profile| line_at(profile, &finding.place));
-            Placed { finding, line }
-        };
+    /// Its findings, best first.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().map(|placed| &placed.finding)
+    }
+
+    /// Finds the lines of its findings in `listed`.
+    fn place_in(&mut self, listed: &Profile) {
+        self.findings.iter_mut().for_each(|it| it.line = line_at(listed, &it.finding.place));
+    }
+
+    pub(super) fn new(assessment: Assessment) -> Self {
+        let placed = |finding| Placed { finding, line: None };
         Self {
             verdict: assessment.verdict,
             reason: assessment.classification.map(|finding| finding.message),
@@ -93,12 +113,8 @@ fn causes(kernel: &Kernel) -> Vec<Cause> {
     causes
 }
 
-fn entry(
-    kernel: &Kernel,
-    assessment: Assessment,
-    listed: Option<&Profile>,
-    files: &mut Files,
-) -> KernelEntry {
+fn entry(kernel: &Kernel) -> KernelEntry {
+    let assessment = Assessment::of(kernel);
     let occupancy = kernel.code.as_ref().and_then(|code| code.occupancy.as_ref());
     let traced = kernel.trace.as_ref().map(|trace| trace.dispatch_cycles.len() as u64);
     KernelEntry {
@@ -113,26 +129,55 @@ fn entry(
         limiters: occupancy.iter().flat_map(|it| &it.limiters).map(|it| it.name()).collect(),
         trace: kernel.trace.as_ref().map(Into::into),
         causes: causes(kernel),
-        assessment: Assessed::new(assessment, listed),
-        listing: listed.map(|profile| Listing::of(profile, files)),
+        traced: kernel.trace.as_ref().map(|trace| Traced::of(kernel, trace, &assessment.findings)),
+        assessment: Assessed::new(assessment),
+        is_compiled: kernel.compiled.is_some(),
+        compiled: None,
+        listing: None,
         counters: None,
     }
 }
 
-/// One entry for each of the study's kernels, in its order.
-pub fn entries(study: &Study, files: &mut Files, contents: &mut Vec<String>) -> Vec<KernelEntry> {
-    let assessments: Vec<_> = study.kernels.par_iter().map(Assessment::of).collect();
-    let (mut lines, mut unlisted, mut entries) = (0, 0, Vec::new());
-    for (kernel, assessment) in study.kernels.iter().zip(assessments) {
-        let profile = kernel.profile().filter(|profile| !profile.instructions.is_empty());
-        let listed = profile.filter(|_| lines < MOST_LINES);
-        lines += listed.map_or(0, |profile| profile.instructions.len());
-        unlisted += usize::from(profile.is_some() && listed.is_none());
-        entries.push(entry(kernel, assessment, listed, files));
+impl KernelEntry {
+    fn list(&mut self, profile: &Profile, files: &mut Files) {
+        self.assessment.place_in(profile);
+        self.listing = Some(Listing::of(profile, files));
     }
+}
+
+/// One entry for each of the study's kernels, in its order.
+pub fn entries(
+    capture: &Capture,
+    study: &Study,
+    files: &mut Files,
+    contents: &mut Vec<String>,
+) -> Vec<KernelEntry> {
+    let mut entries: Vec<_> = study.kernels.par_iter().map(entry).collect();
+    let (mut lines, mut unlisted, mut never_ran) = (0, 0, Vec::new());
+    for (at, kernel) in study.kernels.iter().enumerate() {
+        let profile = kernel.profile();
+        let compiled = kernel.compiled.as_ref().map(|it| it.instruction_count);
+        match (profile.map(|it| it.instructions.len()).or(compiled), profile) {
+            (None | Some(0), _) => {}
+            _ if lines >= MOST_LINES => unlisted += 1,
+            (Some(count), Some(profile)) => {
+                lines += count;
+                entries[at].list(profile, files);
+            }
+            (Some(count), None) => {
+                lines += count;
+                never_ran.push((at, kernel));
+            }
+        }
+    }
+    compiled::read(capture, never_ran, |at, function, profile| {
+        entries[at].list(&profile, files);
+        entries[at].compiled = Some(function);
+    });
     if unlisted > 0 {
-        let kernels = counted(unlisted, "shorter kernel");
-        contents.push(format!("Listings: left out for {kernels}; choose them with --kernel."));
+        let kernels = counted(unlisted, "kernel");
+        contents
+            .push(format!("Listings: left out for the last {kernels}; choose them with --kernel."));
     }
     entries
 }

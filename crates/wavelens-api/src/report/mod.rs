@@ -1,12 +1,15 @@
 //! All that the HTML page shows of a capture.
 
 mod comparison;
+mod compiled;
 mod counters;
 mod kernels;
 mod listing;
+mod operators;
 mod query;
 mod run;
 mod sources;
+mod traced;
 mod waves;
 
 use std::collections::BTreeMap;
@@ -19,8 +22,13 @@ use wavelens_core::{Note, counted};
 
 pub use self::comparison::Changes;
 pub use self::counters::ReadingEntry;
+pub use self::kernels::{Assessed, KernelEntry};
+pub use self::operators::{Grouped, Groupings};
 pub use self::query::ReportQuery;
+pub use self::run::{MOST_BARS, Run};
 pub use self::sources::EmbeddedSource;
+pub use self::traced::Traced;
+use crate::ops::peaks_of;
 use crate::{Capture, Error};
 
 /// The data of a page.
@@ -34,12 +42,14 @@ pub struct Report {
     pub notes: Vec<Note>,
     /// What the page holds and leaves out, in sentences.
     pub contents: Vec<String>,
-    kernels: Vec<kernels::KernelEntry>,
+    /// Those that take most time come first.
+    pub kernels: Vec<KernelEntry>,
     files: Vec<sources::File>,
     engines: Vec<waves::Engine>,
     markers: Vec<waves::Marked>,
     workloads: Vec<counters::WorkloadEntry>,
-    run: Option<run::Run>,
+    /// What its timeline says.
+    pub run: Option<Run>,
     /// What the stall reasons of its PC samples mean, by their names.
     stall_reasons: BTreeMap<String, listing::StallReason>,
     /// The name of each kernel, and what tells it from others of that name.
@@ -61,6 +71,7 @@ impl Capture {
 
     /// The same for the last of a series of versions. The `earlier` ones come oldest first.
     pub fn report_after(&self, query: &ReportQuery, earlier: &[&Self]) -> Result<Report, Error> {
+        let roof = query.gpu.as_deref().map(peaks_of).transpose()?;
         let reading = Options { hidden_latency: true, ..Options::default() };
         let study = &self.study(&query.selection, reading)?;
         let baseline = earlier.last().map(|it| title(it.inventory.paths())).unwrap_or_default();
@@ -68,7 +79,7 @@ impl Capture {
         let mut notes = changes.as_ref().map_or(&*study.notes, Changes::notes).to_vec();
         let mut contents = Vec::new();
         let mut files = sources::Files::default();
-        let mut kernels = kernels::entries(study, &mut files, &mut contents);
+        let mut kernels = kernels::entries(self, study, &mut files, &mut contents);
         let (workloads, counters) = counters::workloads(study, &mut contents)?;
         counters.into_iter().for_each(|(at, counters)| kernels[at].counters = Some(counters));
         let engines =
@@ -80,7 +91,7 @@ impl Capture {
             version: env!("CARGO_PKG_VERSION"),
             title: title(self.inventory.paths()),
             holds: holdings(study),
-            run: study.timeline.as_ref().map(run::Run::of),
+            run: study.timeline.as_ref().map(|timeline| Run::of(timeline, roof)),
             notes,
             contents,
             kernels,

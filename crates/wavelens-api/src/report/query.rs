@@ -13,12 +13,19 @@ pub struct ReportQuery {
     pub source_roots: Vec<PathBuf>,
     /// About how many executed instructions the wave timeline may hold.
     pub wave_instructions: u64,
+    /// The GPU whose peaks are the roofs of operators, if not the timeline's own.
+    pub gpu: Option<String>,
 }
 
 impl Default for ReportQuery {
     fn default() -> Self {
         // As many as keep a page within a few megabytes.
         let wave_instructions = 2_000_000;
-        Self { selection: Selection::default(), source_roots: Vec::new(), wave_instructions }
+        Self {
+            selection: Selection::default(),
+            source_roots: Vec::new(),
+            wave_instructions,
+            gpu: None,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The digest of a timeline as one page of Markdown.
 
+mod gaps;
 mod gpu;
 mod head;
 mod host;
@@ -9,6 +10,7 @@ mod styled;
 
 use wavelens_api::digest::{Digest, Format, Options, RanksDigest, TraceDigest};
 
+pub use self::gaps::gap_table;
 use self::styled::{Style, Styled};
 
 /// With the default options, a page of a GPU program stays within this.

@@ -6,3 +6,4 @@ mod phases;
 
 pub use self::csv::csv_table;
 pub use self::page::page;
+pub use self::phases::write_phases;

@@ -35,7 +35,9 @@ pub fn page(hotspots: &Hotspots, top: Option<usize>, markup: Markup) -> Page {
         By::Instruction => instructions(&mut page, profile, top),
         By::Neighbour => page.table(&listing(profile)),
         By::Line | By::Function => groups(&mut page, profile, hotspots.by, top),
-        By::Phase => phases::write(&mut page, profile),
+        By::Phase => {
+            phases::write_phases(&mut page, profile.rows.phases(), profile.main_loop.as_ref())
+        }
         By::Loop if profile.rows.loops().is_empty() => page.line("No loop ran."),
         By::Loop => page.table(&loops(profile, top)),
     }

@@ -1,6 +1,6 @@
 //! One iteration of the main loop, drawn phase by phase.
 
-use wavelens_api::hotspots::{Phase, ProfileRows};
+use wavelens_api::hotspots::{LoopRow, Phase};
 use wavelens_core::number::{bytes, whole};
 
 use crate::names::short_place;
@@ -9,19 +9,18 @@ use crate::table::Table;
 
 const BAR_WIDTH: f64 = 12.0;
 
-pub(super) fn write(page: &mut Page, profile: &ProfileRows) {
-    let phases = profile.rows.phases();
+/// The `phases` of `main_loop`, or else of a whole wave.
+pub fn write_phases(page: &mut Page, phases: &[Phase], main_loop: Option<&LoopRow>) {
     if phases.is_empty() {
         return page.line("Samples have no order, so only a thread trace shows phases.");
     }
     let all: f64 = phases.iter().map(|it| it.cycles).sum();
-    let what =
-        match profile.main_loop.as_ref().and_then(|it| Some((it.begin?, it.end?, it.time_pct))) {
-            Some((begin, end, pct)) => {
-                format!("iteration of the main loop ({begin:#x}-{end:#x}, {pct:.0}% of the time)")
-            }
-            None => "life, as no loop takes much of it".into(),
-        };
+    let what = match main_loop.and_then(|it| Some((it.begin?, it.end?, it.time_pct))) {
+        Some((begin, end, pct)) => {
+            format!("iteration of the main loop ({begin:#x}-{end:#x}, {pct:.0}% of the time)")
+        }
+        None => "life, as no loop takes much of it".into(),
+    };
     page.line(&format!("One wave's mean {what}: {} cycles", whole(all)));
     page.gap();
     let mut elapsed = 0.0;

@@ -10,13 +10,16 @@ use crate::flame::Stacks;
 
 /// All the modules of one class at one place in the tree.
 #[derive(Default)]
-pub(super) struct Folded<'a> {
+pub struct Folded<'a> {
     /// The classes from the root down to its own.
     classes: Vec<&'a str>,
     /// Their numbers and names.
     modules: BTreeSet<(Option<u64>, &'a str)>,
+    /// How often they were called.
     pub calls: u64,
+    /// Their GPU time, with that of the modules inside them.
     pub gpu: Nanos,
+    /// Without that.
     pub own: Nanos,
 }
 
@@ -31,8 +34,8 @@ fn path(row: &Row) -> impl Iterator<Item = &str> {
     row.module.iter().flat_map(|it| &it.parents).chain([&row.name]).map(String::as_str)
 }
 
-/// Each comes before those inside it, and the longest of these first.
-pub(super) fn fold(rows: &[Row]) -> Vec<Folded<'_>> {
+/// The modules of `rows`. Each comes before those inside it, and the longest of these first.
+pub fn fold(rows: &[Row]) -> Vec<Folded<'_>> {
     let mut by_classes: HashMap<Vec<&str>, Folded<'_>> = HashMap::new();
     for row in rows {
         let classes = Vec::from_iter(path(row).map(|name| class_and_number(name).0));
@@ -54,6 +57,7 @@ pub(super) fn fold(rows: &[Row]) -> Vec<Folded<'_>> {
 }
 
 impl Folded<'_> {
+    /// 0 for an outermost module.
     pub fn depth(&self) -> usize {
         self.classes.len() - 1
     }

@@ -12,7 +12,7 @@ use crate::names::{ShortNames, python_frame};
 use crate::page::{Markup, Page};
 use crate::table::{Builder, Table};
 
-const NAME_WIDTH: usize = 64;
+pub(super) const NAME_WIDTH: usize = 64;
 /// An operator shares its column with its shape.
 const OPERATOR_WIDTH: usize = 44;
 /// Names with their shapes need more than a page of prose.
@@ -20,7 +20,7 @@ const WIDTH: usize = 132;
 /// So many of the kernels without a launch are named where they are all that there is.
 const UNLAUNCHED_KERNELS: usize = 10;
 
-fn time(time: Nanos) -> String {
+pub(super) fn time(time: Nanos) -> String {
     duration(time.0 as f64)
 }
 
@@ -41,15 +41,9 @@ pub fn page(ops: &Ops, top: usize, markup: Markup) -> Page {
     };
     page.gap();
     page.table(&table);
-    if !left_out.is_empty() {
-        let (rows, own) =
-            (counted(grouped(left_out.len() as u64), "more row"), left_out.into_iter().sum());
-        page.line(&format!(
-            "{rows} with {} ({}); --all shows them",
-            time(own),
-            share(own, all.gpu)
-        ));
-    }
+    left_out_words(all, left_out)
+        .iter()
+        .for_each(|it| page.line(&format!("{it}; --all shows them")));
     if all.rows.is_empty() {
         let mut names = ShortNames::default();
         let table = Table::of(all.unlaunched_kernels.iter().take(UNLAUNCHED_KERNELS))
@@ -61,7 +55,20 @@ pub fn page(ops: &Ops, top: usize, markup: Markup) -> Page {
     page
 }
 
-fn head(page: &mut Page, all: &OperatorTable) {
+/// `12 more rows with 3.40 ms (5.1%)`, from their own times.
+pub(super) fn left_out_words(all: &OperatorTable, times: Vec<Nanos>) -> Option<String> {
+    let (count, own) = (times.len() as u64, times.into_iter().sum());
+    let rows = (count > 0).then(|| counted(grouped(count), "more row"))?;
+    Some(format!("{rows} with {} ({})", time(own), share(own, all.gpu)))
+}
+
+/// `bf16 m=788 n=768 k=768 NT`
+pub(super) fn shape_words(row: &Row) -> Option<String> {
+    let words = row.shape.iter().flat_map(|it| [it.dtype, it.shape.as_deref()]).flatten();
+    words.map(str::to_owned).reduce(|a, b| format!("{a} {b}"))
+}
+
+pub(super) fn head(page: &mut Page, all: &OperatorTable) {
     let (what, outside) = match all.by {
         By::Shape => ("operator and shape", ""),
         By::Operator => ("operator", ""),
@@ -94,12 +101,13 @@ fn head(page: &mut Page, all: &OperatorTable) {
     }
 }
 
-fn row_table(all: &OperatorTable, rows: &[Row]) -> Table {
+pub(super) fn row_table(all: &OperatorTable, rows: &[Row]) -> Table {
     let mut names = ShortNames::default();
     let mut name = |row: &Row, width| names.shorten(&demangle(&row.name), width);
     let start = || {
         Table::of(rows)
             .number("GPU time", |it| time(it.own))
+            .with_bars(|it| Some(it.own.0 as f64))
             .number("share", |it| share(it.own, all.gpu))
     };
     let calls = |it: &Row| grouped(it.calls);
@@ -108,11 +116,7 @@ fn row_table(all: &OperatorTable, rows: &[Row]) -> Table {
             let table = against_the_roof(start().number("calls", calls));
             let room = table.room(WIDTH);
             table.text("operator", |it| {
-                let words =
-                    it.shape.iter().flat_map(|it| [it.dtype, it.shape.as_deref()]).flatten();
-                let Some(shape) = words.map(str::to_owned).reduce(|a, b| format!("{a} {b}")) else {
-                    return name(it, room);
-                };
+                let Some(shape) = shape_words(it) else { return name(it, room) };
                 let operator = name(it, OPERATOR_WIDTH);
                 shorten(&format!("{} {shape}", operator.trim_start_matches("aten::")), room)
                     .into_owned()
@@ -142,6 +146,7 @@ fn row_table(all: &OperatorTable, rows: &[Row]) -> Table {
 fn against_the_roof(table: Builder<&Row>) -> Builder<&Row> {
     table
         .number("to gain", |it| it.shape.as_ref()?.above_roof.map(time))
+        .with_bars(|it| Some(it.shape.as_ref()?.above_roof?.0 as f64))
         .number("of roof", |it| {
             let shape = it.shape.as_ref()?;
             if shape.beats_peaks {

@@ -94,7 +94,7 @@ pub(super) fn write_finding(page: &mut Page, rank: &str, finding: &Finding) {
 }
 
 /// The prediction, or else the ceiling; with what that is of the whole run where it is less.
-fn gain(finding: &Finding) -> String {
+pub fn gain(finding: &Finding) -> String {
     let times = |gain: f64| if gain < 2.0 { format!("{gain:.2}x") } else { format!("{gain:.1}x") };
     let (words, own, run) = match (finding.speedup, finding.max_speedup) {
         (Some(it), _) => (format!("about {}", words::gain(it)), it.expected, finding.run_speedup),

@@ -9,6 +9,7 @@ use wavelens_api::summary::{Summary, Verdict};
 use wavelens_core::counted;
 use wavelens_core::number::{duration, grouped, percent};
 
+pub use self::kernel::gain;
 pub use self::next::{Invocation, Spelling, Step};
 use crate::names::{ShortNames, with_variant};
 use crate::page::{Length, Markup, Page, SCREEN_LINES};

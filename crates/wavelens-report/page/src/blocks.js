@@ -10,6 +10,8 @@ import { heat, table } from "page/widgets.js";
  * @typedef {object} Layout
  * @property {(target: Target, text: string) => import("page/dom.js").Child} [name] A cell that names something.
  * @property {(target: Target) => boolean} [isCurrent]
+ * @property {(row: number) => boolean} [isCurrentRow]
+ * @property {(heading: string, row: number, text: string) => import("page/dom.js").Child} [cell] Replaces a cell, if it returns anything.
  * @property {string} [colour] Of bars. Without one they are changes in cost, coloured by their signs.
  * @property {number} [limit] The rows to show at first.
  */
@@ -18,13 +20,16 @@ import { heat, table } from "page/widgets.js";
  * @param {Table} source
  * @param {Layout} layout
  */
-export function blockTable({ columns }, { name, isCurrent, colour, limit = 10 } = {}) {
+export function blockTable({ columns }, layout = {}) {
+  const { name, isCurrent, colour, limit = 10 } = layout;
   const rows = [...columns[0].cells.keys()];
   const laidOut = columns.map(({ heading, is_number: isNumber, cells, bars, targets }) => {
     const size = (/** @type {number} */ row) => Math.abs(bars[row] ?? 0);
     const most = largest(rows.map(size));
     const cell = (/** @type {number} */ row) => {
       const [text, bar, target] = [cells[row], bars[row], targets[row]];
+      const own = layout.cell?.(heading, row, text);
+      if (own) return own;
       if (bar) return heat(text, size(row) / most, colour ?? (bar > 0 ? "exposed" : "matrix"));
       if (target && "named" in target) return h("span", { title: target.named }, text);
       return (target && name?.(target, text)) || text;
@@ -32,6 +37,7 @@ export function blockTable({ columns }, { name, isCurrent, colour, limit = 10 } 
     return { title: heading, cell, isNumber, key: most > 0 ? size : undefined };
   });
   const namesCurrent = (/** @type {number} */ row) =>
+    layout.isCurrentRow?.(row) ||
     columns.some(({ targets: { [row]: target } }) => target && isCurrent?.(target));
   return h("div", "worded", table(laidOut, rows, { limit, isCurrent: namesCurrent }));
 }

@@ -51,7 +51,7 @@ export function codeView(kernel) {
 
   const side = panes("source", "above", 58, source?.element, facts);
   return {
-    element: panes("side", "beside", 37, side, instructions.element),
+    element: panes("side", "beside", 31, side, instructions.element),
     show,
     onKey: (key) => active.onKey(key) || instructions.onKey(key),
   };

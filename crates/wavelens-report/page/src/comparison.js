@@ -119,20 +119,24 @@ export function comparisonView(kernel) {
   const change = comparison.kernels[kernel];
   const rows = overview.find((block) => "table" in block)?.table.columns[0].cells.length ?? 0;
   const notes = report.notes.slice(0, comparison.notes);
+  const hasHead = !!run || notes.length > 0 || rows === 0;
+  const [first] = change?.blocks ?? [];
+  const isNamedInFull =
+    first && "heading" in first && first.heading.includes(report.kernels[kernel].name);
   return {
     element: h(
       "div",
       "sheet stack",
-      (run || notes.length > 0 || rows === 0) &&
+      hasHead &&
         card(`Against ${baseline}`, run && headline(run), run && history(run), noteList(notes, 2)),
-      run && tableCards(run),
+      run && tableCards(run, { limit: 6 }),
       rows > Number(!!change) && kernelsCard(overview, kernel),
       report.kernels[kernel] &&
         h(
           "section",
           "card",
-          kernelHeading(kernel),
-          hint(`Against ${baseline}`),
+          !isNamedInFull && kernelHeading(kernel),
+          !hasHead && hint(`Against ${baseline}`),
           change ? [...headline(change), ...history(change)] : noPartner(comparison, "comparison"),
         ),
       change && codeCards(change, kernel),

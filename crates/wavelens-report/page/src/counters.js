@@ -22,7 +22,7 @@ import {
 
 /** @typedef {import("page/types.js").Metric & import("page/types.js").Reading & {at: number}} Row */
 
-const IMPOSSIBLE = "Cannot be right: a share of its peak cannot be this high.";
+const IMPOSSIBLE = "The counters behind it cannot be right; the notes at the top say why.";
 
 /**
  * Which kernel this is, its time as the counters have it, and all warnings on them.
@@ -42,7 +42,7 @@ function headCard(kernel, { workload, dispatches, mean_ns: mean, time_pct: time,
       time !== null && ["Share", percent(time), "of counted kernel time"],
       isTimedTwice && ["In the timeline", duration(otherMean), counted(calls ?? 0, "call")],
     ]),
-    noteList([...notes, ...report.workloads[workload].notes]),
+    noteList([...notes, ...report.workloads[workload].notes], 6),
   );
 }
 
@@ -93,7 +93,7 @@ function speedOfLight(rows, kernel) {
         "small",
         "",
         row.is_impossible
-          ? clipped("⚠ Cannot be right", IMPOSSIBLE)
+          ? clipped("⚠ Not reliable", IMPOSSIBLE)
           : !row.unit.startsWith("Percent") && clipped(`${number(row.headline)} ${row.unit}`),
       ),
     );

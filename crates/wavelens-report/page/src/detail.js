@@ -58,8 +58,15 @@ function figures({ traced, sampled, cost }, whole) {
   return facts([
     ["Exposed", number(cost), `${share(cost, whole)} of the kernel's`],
     ["Stall", number(traced.stall), each(traced.stall)],
+    ["Hits", number(traced.hits)],
     ["Latency", number(traced.latency), each(traced.latency)],
     ["Idle", number(traced.idle), each(traced.idle)],
+    !!traced.hidden && ["Hidden", number(traced.hidden), each(traced.hidden)],
+    traced.blamed > 0 && [
+      "Blamed",
+      number(traced.blamed),
+      `${share(traced.blamed, whole)} of the kernel's`,
+    ],
     memory && ["Memory latency", number(memory.mean_cycles), `± ${number(memory.error_cycles)}`],
   ]);
 }
@@ -70,7 +77,9 @@ function figures({ traced, sampled, cost }, whole) {
  */
 function loopWords(loop, whole) {
   return [
-    `${share(loop.time, whole)} of the kernel's time`,
+    whole > 0
+      ? `${share(loop.time, whole)} of the kernel's time`
+      : counted(loop.last - loop.first + 1, "instruction"),
     loop.iterations !== null && counted(loop.iterations, "iteration"),
     loop.cycles_p50 !== null &&
       `${number(loop.cycles_p50)} cycles each (p90 ${number(loop.cycles_p90)})`,

@@ -1,10 +1,12 @@
-// A verdict and its findings, each with a link to its place.
+// A verdict and its findings, each with a link to its place and a picture of its edit.
 
 import { h } from "page/dom.js";
+import { finishesFigure } from "page/finishes.js";
 import { capitalised, counted, number } from "page/format.js";
 import { lineLabel } from "page/detail.js";
-import { report } from "page/model.js";
-import { link } from "page/place.js";
+import { report, words } from "page/model.js";
+import { pictureFigure } from "page/picture.js";
+import { here, link } from "page/place.js";
 import { hint } from "page/widgets.js";
 
 /** @import { Assessment, Finding } from "page/types.js" */
@@ -40,7 +42,7 @@ function placeLink(finding, kernel) {
     h("a", { class: "place", href: link({ ...place, kernel }) }, label);
   const inputs = finding.evidence.map((evidence) => evidence.input);
   const { listing, counters, trace } = report.kernels[kernel] ?? {};
-  if (inputs.includes("timeline")) return to({ view: "run" }, "Timeline");
+  if (inputs.includes("timeline")) return here().view !== "run" && to({ view: "run" }, "Timeline");
   if (listing && finding.line !== null) {
     return to({ view: "code", line: finding.line }, lineLabel(listing.lines[finding.line]));
   }
@@ -64,60 +66,68 @@ function measurement({ what, value, unit, threshold, input }) {
   return h("li", "", `${capitalised(what)}: ${figure(value)} (${input}${limit})`);
 }
 
-/** The prediction, or else the ceiling. @param {Finding} finding */
-function gain({ speedup, max_speedup: ceiling }) {
-  if (speedup) {
-    const range = `${speedup.low.toFixed(2)} to ${speedup.high.toFixed(2)}`;
-    return [h("small", "", "about"), `${speedup.expected.toFixed(2)}×`, h("small", "", range)];
-  }
-  return ceiling === null
-    ? h("small", "", "gain not estimated")
-    : [h("small", "", "at most"), `${ceiling.toFixed(2)}×`];
+/** The words for a gain, in which its first figure stands out. @param {string} text */
+function gainWords(text) {
+  const [, before, figure, after] = text.match(/^(\D*)(\S*)(.*)$/) ?? [];
+  return h("span", "gain", before, figure && h("strong", "", figure), after);
+}
+
+/**
+ * What the edit of a finding changes in time.
+ * @param {Finding} finding
+ * @param {number} kernel
+ */
+function replayFigure({ edit, speedup }, kernel) {
+  const traced = report.kernels[kernel]?.traced;
+  if (!traced || !edit) return undefined;
+  if (edit === "balance") return finishesFigure(traced.finishes, speedup?.expected);
+  return traced.pictures[edit] && pictureFigure(traced.pictures[edit], kernel);
 }
 
 /**
  * @param {Finding} finding
+ * @param {string} gain
  * @param {number} kernel
  */
-function findingItem(finding, kernel) {
+function findingItem(finding, gain, kernel) {
+  const field = (/** @type {string} */ label, /** @type {import("page/dom.js").Child} */ value) =>
+    value && h("p", "field", h("span", "hint", label), h("span", "", value));
+  const { title, message, advice, edit, then, rule, evidence, method } = finding;
   return h(
     "li",
     "finding",
-    h("div", "gain", gain(finding)),
+    h("h3", "", h("span", "", title), gainWords(gain)),
+    field(finding.line === null ? "see" : "at", placeLink(finding, kernel)),
+    field("why", message),
+    field("try", advice),
+    field("edit", edit && h("code", { class: "code", title: "As whatif --edit takes it" }, edit)),
+    field("then", then && `The limit is ${then}.`),
+    replayFigure(finding, kernel),
     h(
-      "div",
+      "details",
       "",
-      h("h3", "", h("span", "", finding.title), placeLink(finding, kernel)),
-      h("p", "", capitalised(finding.message)),
-      h("p", "advice", capitalised(finding.advice)),
-      finding.then && h("p", "", `The limit is then ${finding.then}.`),
-      h(
-        "details",
-        "",
-        h("summary", "", `Evidence for ${finding.rule}`),
-        h(
-          "ul",
-          "",
-          finding.evidence.map(measurement),
-          finding.edit && h("li", "", `Replayed as: whatif --edit ${finding.edit}`),
-          finding.method && h("li", "", `Bound on the gain: ${finding.method}`),
-        ),
-      ),
+      h("summary", "", `Evidence for ${rule}`),
+      h("ul", "", evidence.map(measurement), method && h("li", "", `Bound on the gain: ${method}`)),
     ),
   );
 }
 
 /**
- * @param {Assessment} assessment
+ * @param {Finding[]} findings
+ * @param {string[]} gains
  * @param {number} kernel
  */
-export function findingList({ findings }, kernel) {
-  return h(
-    "ol",
-    "findings",
-    findings.map((finding) => findingItem(finding, kernel)),
-  );
+function findingList(findings, gains, kernel) {
+  const items = findings.map((finding, at) => findingItem(finding, gains[at], kernel));
+  return h("ol", "findings", items);
 }
+
+/** @param {number} kernel */
+export const kernelFindings = (kernel) =>
+  findingList(report.kernels[kernel].assessment.findings, words.details[kernel].gains, kernel);
+
+export const runFindings = () =>
+  findingList(report.run?.assessment.findings ?? [], words.run_gains, here().kernel ?? 0);
 
 /** The rules that lacked their input, by what they need. @param {Assessment} assessment */
 export function notEvaluated({ not_evaluated: rules, verdict }) {

@@ -64,8 +64,17 @@ const HITS = {
   meaning: "executions",
 };
 
+/** Code that never ran has only its size. @type {Cost} */
+const SIZE = {
+  title: "Instructions",
+  colour: "accent",
+  of: () => 1,
+  meaning: "how many were compiled from it",
+};
+
 /** The costs that `listing` has, the main one first. @param {Listing} listing */
-export function costsOf({ basis, lines }) {
+export function costsOf({ basis, lines, whole }) {
+  if (whole === 0) return [SIZE];
   return (basis === "samples" ? SAMPLED : TRACED).filter(
     (cost, at) => at === 0 || lines.some(cost.of),
   );
@@ -88,6 +97,16 @@ export const ranked = (lines, instructions, { of }) =>
     (a, b) => (of(lines[b]) ?? 0) - (of(lines[a]) ?? 0) || lines[b].cost - lines[a].cost,
   );
 
+/**
+ * @param {number | null | undefined} value
+ * @param {number} peak
+ * @param {string} colour
+ */
+export const costCell = (value, peak, colour) =>
+  value
+    ? heat(short(Math.max(1, Math.round(value))), value / peak, colour)
+    : h("span", "heat zero", value === 0 && "0");
+
 export class ListingPane {
   selected = -1;
   /** The lines to tint, because they come from the selected source. @type {Set<number>} */
@@ -100,7 +119,8 @@ export class ListingPane {
   constructor(listing) {
     const { lines } = listing;
     this.listing = listing;
-    this.columns = [...(listing.basis === "samples" ? [] : [HITS]), ...costsOf(listing)];
+    const costs = [...(listing.basis === "samples" ? [] : [HITS]), ...costsOf(listing)];
+    this.columns = listing.whole > 0 ? costs : [];
     this.peaks = this.columns.map((cost) => largest(lines.map((line) => cost.of(line) ?? 0)));
     this.functions = new Map(
       listing.functions.length > 1 ? listing.functions.map((it) => [it.first, it.name]) : [],
@@ -129,14 +149,16 @@ export class ListingPane {
     );
     this.element = h(
       "section",
-      { class: "pane listing", style: `--costs:${this.columns.length}` },
+      "pane listing",
       h(
         "div",
         "toolbar",
         this.search,
         this.status,
-        button("Costlier", () => this.hop(-1), "The next costlier instruction (H)"),
-        button("Cheaper", () => this.hop(1), "The next cheaper instruction (h)"),
+        listing.whole > 0 && [
+          button("Costlier", () => this.hop(-1), "The next costlier instruction (H)"),
+          button("Cheaper", () => this.hop(1), "The next cheaper instruction (h)"),
+        ],
       ),
       h(
         "div",
@@ -189,15 +211,15 @@ export class ListingPane {
     const [mnemonic, ...operands] = line.text.split(" ");
     const classes = [
       "row",
-      !line.traced && !line.sampled && "unrun",
+      !line.traced && !line.sampled && this.listing.whole > 0 && "unrun",
       this.related.has(at) && "related",
       this.functions.has(at) && "entry",
     ];
     const costs = this.columns.map(({ of, colour }, column) => {
       const value = of(line);
-      return value
-        ? heat(short(Math.max(1, Math.round(value))), value / this.peaks[column], colour)
-        : h("span", "heat zero", value === 0 && "0");
+      const cell = costCell(value, this.peaks[column], colour);
+      cell.dataset.need = this.sorters[column].dataset.need;
+      return cell;
     });
     return h(
       "div",
@@ -249,9 +271,22 @@ export class ListingPane {
     const isHidden = isMoved && line >= 0 && !this.shown.includes(line);
     [this.selected, this.related] = [line, new Set(related)];
     if (isHidden && this.search.value === here()["find-instructions"]) clearSearch(this.search);
+    this.rankColumns(order);
     const isSorted = order !== this.order;
     if (isSorted) this.arrange(this.query, order);
     if (isMoved || !isSorted) this.draw(this.shown.indexOf(line));
+  }
+
+  /** A narrow pane drops the columns that it needs least. @param {Cost | undefined} order */
+  rankColumns(order) {
+    const costs = costsOf(this.listing);
+    const wanted = [costs[0], order, chosenCost(this.listing), costs.at(-1), costs[1]];
+    const needs = [...new Set([...wanted, ...this.columns])].filter(
+      (it) => it && this.columns.includes(it),
+    );
+    this.sorters.forEach(
+      (it, at) => (it.dataset.need = String(needs.indexOf(this.columns[at]) + 1)),
+    );
   }
 
   /** @param {number} row The row to bring into sight. */

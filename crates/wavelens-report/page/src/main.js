@@ -5,7 +5,9 @@ import { comparisonView } from "page/comparison.js";
 import { countersView } from "page/counters.js";
 import { fill, h } from "page/dom.js";
 import { flameView, hasFlames } from "page/flame.js";
+import { glossaryView } from "page/glossary.js";
 import { report, words } from "page/model.js";
+import { operatorsView } from "page/operators.js";
 import { overview } from "page/overview.js";
 import { go, here, link, nudge, remember, updateFollowers, watchMoves } from "page/place.js";
 import { runView } from "page/run.js";
@@ -23,6 +25,8 @@ const ALL_TABS = [
   ["counters", "Counters", report.workloads.length, countersView],
   ["flames", "Flame graphs", hasFlames(), flameView],
   ["run", "Timeline", report.run, runView],
+  ["operators", "Operators", words.operators, operatorsView],
+  ["glossary", "Glossary", true, glossaryView],
 ];
 const TABS = ALL_TABS.filter(([, , isThere]) => isThere);
 

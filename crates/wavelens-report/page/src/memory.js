@@ -14,7 +14,7 @@ import { card, hint } from "page/widgets.js";
 const [WIDTH, BOX_WIDTH, ROW_HEIGHT, ROWS] = [1200, 172, 72, 4];
 
 /** @param {?number} value */
-const cycles = (value) => (value === null ? short(value) : `${short(value)} cyc`);
+const cycles = (value) => `${short(value && Math.round(10 * value) / 10)} cyc`;
 
 /**
  * @param {string} name
@@ -171,8 +171,11 @@ function drawLink({ row, flows }, left, right, lookup) {
   const known = flows.flatMap(([label, key]) =>
     [lookup(key)].flatMap((found) => (found?.value != null ? [{ label, ...found }] : [])),
   );
-  const [y, x, used] = [(row + 0.5) * ROW_HEIGHT, (left + right) / 2, known[0]?.peakPct ?? null];
-  const texts = known.map(({ label, value }) => `${label} ${bandwidth(value)}`);
+  const [y, x] = [(row + 0.5) * ROW_HEIGHT, (left + right) / 2];
+  const used = known[0]?.isImpossible ? null : (known[0]?.peakPct ?? null);
+  const texts = known.map(
+    ({ label, value, isImpossible }) => `${isImpossible ? "⚠ " : ""}${label} ${bandwidth(value)}`,
+  );
   if (used !== null) texts.push(`${percent(used)} of peak`);
   return svg(
     "g",
@@ -218,6 +221,7 @@ export function memoryCard(lookup) {
     ),
     hint(
       "Counts are instructions or requests per dispatch. A line is thicker the nearer it is to its peak. What has no value is left out; the tables say why.",
+      keys.some(([, key]) => lookup(key)?.isImpossible) && " ⚠ marks what is not reliable.",
     ),
   );
 }

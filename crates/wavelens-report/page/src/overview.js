@@ -1,13 +1,17 @@
 // The first screen: the state of the data, the kernels, the verdict and the findings.
 
+import { blockElements } from "page/blocks.js";
 import { causeBars } from "page/causes.js";
 import { comparisonHeadline } from "page/comparison.js";
+import { COMPILED_COLUMNS, compiledCard } from "page/compiled.js";
 import { lineLabel } from "page/detail.js";
 import { fill, h } from "page/dom.js";
-import { findingList, notEvaluated, verdictBadge } from "page/findings.js";
+import { kernelFindings, notEvaluated, runFindings, verdictBadge } from "page/findings.js";
+import { finishesCard } from "page/finishes.js";
 import { capitalised, counted, duration, number, percent, share, sum } from "page/format.js";
 import { report, words } from "page/model.js";
-import { here, link } from "page/place.js";
+import { phasesCard } from "page/phases.js";
+import { link } from "page/place.js";
 import { timeSplit } from "page/run.js";
 import { card, clipped, facts, heat, hint, searchBox, table } from "page/widgets.js";
 
@@ -22,7 +26,7 @@ function dataCard() {
   const rest = notes.splice(NOTES_SHOWN);
   return card(
     "State of the data",
-    h("p", "", report.holds.join(". ") || "Code objects only", "."),
+    h("p", "", report.holds.join(". ") || "Compiled code only, with no profile", "."),
     notes.length ? h("ul", "notes", notes) : h("p", "good", "✓ No warnings."),
     rest.length > 0 &&
       h("details", "", h("summary", "", counted(rest.length, "more note")), h("ul", "notes", rest)),
@@ -55,6 +59,7 @@ function kernelsCard(current) {
           key: (it) => it.trace?.cycles,
           cell: (it) => number(it.trace?.cycles),
         },
+    ...(all.some((it) => it.is_compiled) ? COMPILED_COLUMNS : []),
   ];
   /** @type {typeof figures} */
   const columns = [
@@ -119,7 +124,7 @@ function kernelFacts({ trace, code, listing, counters, ...kernel }) {
     loop?.cycles_p50 != null && [
       "Main loop",
       `${number(loop.cycles_p50)} cycles`,
-      loop.matrix_pct ? `matrix pipe ${percent(loop.matrix_pct)}` : "median pass",
+      loop.matrix_pct ? `matrix pipe ${percent(loop.matrix_pct)}` : "median iteration",
     ],
     occupancy
       ? [
@@ -150,8 +155,9 @@ function kernelFacts({ trace, code, listing, counters, ...kernel }) {
   ]);
 }
 
-/** @param {Kernel} kernel */
-function verdictCard(kernel) {
+/** @param {number} at */
+function verdictCard(at) {
+  const [kernel, { traffic }] = [report.kernels[at], words.details[at]];
   const { verdict, reason, low_confidence: doubt } = kernel.assessment;
   return h(
     "section",
@@ -166,6 +172,7 @@ function verdictCard(kernel) {
     ),
     doubt && h("ul", "notes", h("li", "", `Low confidence: ${doubt}`)),
     kernelFacts(kernel),
+    traffic && blockElements([{ field: ["traffic", traffic] }]),
   );
 }
 
@@ -225,11 +232,11 @@ function hottestCard({ lines, whole, basis }, kernel) {
 }
 
 /** @param {import("page/types.js").Run} run */
-function runCard({ gpu, assessment }) {
+function runCard({ gpu }) {
   return card(
     "The whole run",
     gpu && timeSplit(gpu),
-    findingList(assessment, here().kernel ?? 0),
+    runFindings(),
     hint(h("a", { href: link({ view: "run" }) }, "Steps, ranks and host time")),
   );
 }
@@ -245,27 +252,27 @@ export function overview(at) {
     kernel && kernelsCard(at),
     kernel && causesCard(kernel),
     kernel?.listing && hottestCard(kernel.listing, at),
+    kernel?.traced && finishesCard(kernel.traced.finishes),
   ];
   const findings =
     kernel &&
     card(
       "Findings",
-      kernel.assessment.findings.length
-        ? findingList(kernel.assessment, at)
-        : hint("None from this capture."),
+      kernel.assessment.findings.length ? kernelFindings(at) : hint("None from this capture."),
       notEvaluated(kernel.assessment),
     );
   const right = [
     comparisonHeadline(at),
     report.run && runCard(report.run),
-    kernel && verdictCard(kernel),
+    kernel && (words.details[at].code.length > 0 ? compiledCard(at) : verdictCard(at)),
     findings,
   ];
   return {
     element: h(
       "div",
-      "sheet",
+      "sheet stack",
       h("div", "overview", h("div", "stack", left), h("div", "stack", right)),
+      kernel && phasesCard(at),
       hint(
         `Written by wavelens ${report.version}. Number keys switch views, / searches, and the address bar links to where you are.`,
       ),

@@ -17,6 +17,8 @@
  * @property {number} [execution] An index into the engine's executed instructions, or -1 to find one of `line`.
  * @property {number} [metric] An index into the workload's metrics.
  * @property {number} [rank]
+ * @property {number} [step] A row of the table of steps.
+ * @property {number} [operator] A row of the table by shape.
  * @property {string} [level] The roofline's level of memory.
  * @property {string} [theme]
  */

@@ -201,15 +201,21 @@ export function roofline(dots, slopes, flats, strong) {
       .sort((a, b) => distance(a) - distance(b));
     if (near.length === 1) return go(near[0].place);
     const choice = (/** @type {Dot} */ dot) =>
-      h("a", { href: link(dot.place) }, dot.name, h("small", "", figures(dot)));
+      h(
+        "a",
+        { href: link(dot.place) },
+        dot.name,
+        h("small", "", `${number(dot.y)} GFLOP/s, ${percent(dot.ofRoof)} of this roof`),
+      );
     fill(
       choices,
       near.length > 0 && hint(`${counted(near.length, "dot")} are here:`),
       near.map(choice),
     );
-    choices.style.left = `${Math.min(40, (100 * point.x) / WIDTH)}%`;
+    choices.style.left = `${Math.min(25, (100 * point.x) / WIDTH)}%`;
     choices.style.top = `calc(${(100 * point.y) / HEIGHT}% + 12px)`;
   });
+  choices.addEventListener("click", () => fill(choices));
   return h("div", "plot", chart, choices);
 }
 
@@ -238,13 +244,14 @@ function kernelsAt(workload, current, level, slopes, flats) {
   });
   const placed = dots.find((dot) => dot.isCurrent);
   const ceiling = report.kernels[current].counters?.roofline?.compute_ceiling;
-  if (dots.length === 0) return [hint(`No kernel has both counted FLOPs and traffic at ${level}.`)];
+  if (dots.length === 0)
+    return [hint(`No kernel has a usable count of both FLOPs and traffic at ${level}.`)];
   return [
     roofline(dots, slopes, flats, [level, ceiling]),
     placed && h("p", "", `This kernel: ${figures(placed)}.`),
     hint(
       dots.length < own.length &&
-        `${counted(own.length - dots.length, "kernel")} had no counted FLOPs or traffic here${placed ? "" : ", this one included"}. `,
+        `${counted(own.length - dots.length, "kernel")} had no usable count of FLOPs or traffic here${placed ? "" : ", this one included"}. `,
       "Larger dots take more time. Solid roofs were measured; dashed ones follow from the clock.",
     ),
   ];

@@ -1,24 +1,14 @@
 // The timeline of a whole run: how the GPUs' time splits, its steps, its ranks and the host.
 
 import { fill, h, svg } from "page/dom.js";
-import { findingList } from "page/findings.js";
+import { runFindings } from "page/findings.js";
 import { largest, millis, number, percent, plainName, share } from "page/format.js";
 import { report } from "page/model.js";
 import { link } from "page/place.js";
+import { gapsCard, stepLinks, stepCards, timeParts } from "page/steps.js";
 import { card, clipped, emptyView, heat, hint, legend, split, table } from "page/widgets.js";
 
 /** @import { GpuTotals, Rank, Run, TraceDigest } from "page/types.js" */
-
-/**
- * @param {GpuTotals} gpu
- * @returns {[colour: string, label: string, ms: number][]}
- */
-const parts = (gpu) => [
-  ["matrix", "Compute", gpu.compute_ms],
-  ["vector_memory", "Exposed communication", gpu.exposed_comm_ms],
-  ["lds", "Exposed copies", gpu.exposed_memcpy_ms],
-  ["idle", "Idle", gpu.idle_ms],
-];
 
 /** @param {GpuTotals} gpu */
 export function timeSplit(gpu) {
@@ -29,8 +19,10 @@ export function timeSplit(gpu) {
   return h(
     "div",
     "time-split",
-    split(parts(gpu)),
-    legend(parts(gpu).map(([colour, label, ms]) => [colour, `${label} ${share(ms, gpu.span_ms)}`])),
+    split(timeParts(gpu)),
+    legend(
+      timeParts(gpu).map(([colour, label, ms]) => [colour, `${label} ${share(ms, gpu.span_ms)}`]),
+    ),
     hint(`Of ${millis(gpu.span_ms)}, summed over GPUs.${hidden}`),
   );
 }
@@ -54,7 +46,7 @@ function ranksCard(ranks, run, current) {
           width: "80px",
           cell: (it) => h("a", { href: link({ view: "run", rank: it.rank }) }, `Rank ${it.rank}`),
         },
-        { title: "GPU time", cell: (it) => it.gpu && split(parts(it.gpu)) },
+        { title: "GPU time", cell: (it) => it.gpu && split(timeParts(it.gpu)) },
         {
           title: "Busy",
           width: "80px",
@@ -91,19 +83,34 @@ function ranksCard(ranks, run, current) {
  * @param {TraceDigest | Rank} digest
  * @param {string} suffix
  */
-function stepsCard({ ms, per_bar: perBar }, { frame_ms: lengths }, suffix) {
+function stepsCard(steps, { frame_ms: lengths }, suffix) {
+  const [{ ms, numbers, per_bar: perBar }, linked] = [steps, stepLinks(steps)];
   const [width, height, peak] = [560, 100, largest(ms) || 1];
   const pitch = Math.min(70, width / ms.length);
   const bars = ms.flatMap((length, at) => {
     const [x, y] = [at * pitch, height - ((height - 16) * length) / peak];
     return [
-      svg(
-        "rect",
-        { class: "step", x, y, width: pitch > 3 ? 0.85 * pitch : pitch, height: height - y },
-        svg("title", "", `Step ${at * perBar + 1}: ${millis(length)}`),
+      linked(
+        at,
+        svg(
+          "rect",
+          { class: "step", x, y, width: pitch > 3 ? 0.85 * pitch : pitch, height: height - y },
+          svg("title", "", `Step ${numbers[at] ?? "?"}: ${millis(length)}`),
+        ),
       ),
       pitch > 50 &&
         svg("text", { x: x + 0.425 * pitch, y: y - 4, "text-anchor": "middle" }, millis(length)),
+      at % Math.ceil(50 / pitch) === 0 &&
+        svg(
+          "text",
+          {
+            class: "step-number",
+            x: x + 0.425 * pitch,
+            y: height + 13,
+            "text-anchor": pitch > 30 ? "middle" : "start",
+          },
+          String(numbers[at] ?? "?"),
+        ),
     ];
   });
   return (
@@ -114,7 +121,7 @@ function stepsCard({ ms, per_bar: perBar }, { frame_ms: lengths }, suffix) {
         "svg",
         {
           class: "chart",
-          viewBox: `0 0 ${width} ${height}`,
+          viewBox: `0 0 ${width} ${height + 16}`,
           role: "img",
           "aria-label": "The length of each step",
         },
@@ -162,10 +169,9 @@ function timesCard(title, heading, rows, of, more = []) {
 
 /**
  * @param {TraceDigest | Rank} digest
- * @param {Run["steps"][number] | undefined} steps
  * @param {string} suffix
  */
-function traceCards(digest, steps, suffix) {
+function traceCards(digest, suffix) {
   const timed = (
     /** @type {string} */ title,
     /** @type {string} */ heading,
@@ -177,7 +183,6 @@ function traceCards(digest, steps, suffix) {
     ]);
   const threads = (digest.threads ?? []).toSorted((a, b) => b.busy_pct - a.busy_pct);
   return [
-    steps && stepsCard(steps, digest, suffix),
     threads.length > 0 &&
       card(
         `Host threads${suffix}`,
@@ -203,13 +208,6 @@ function traceCards(digest, steps, suffix) {
       ),
     timed("GPU time by operator", "Operator", "Operations", digest.gpu?.ops),
     timesCard(
-      `Longest idle gaps${suffix}`,
-      "Ended by",
-      digest.gpu?.longest_gaps,
-      (it) => [it.before, it.ms],
-      [{ title: "At", width: "80px", key: (it) => it.at_ms, cell: (it) => millis(it.at_ms) }],
-    ),
-    timesCard(
       `Own host time${digest.frame_ms ? " per step" : ""}${suffix}`,
       "Slice",
       digest.top_self_ms_per_frame,
@@ -231,16 +229,14 @@ export function runView() {
       ranks.findIndex((it) => it.rank === (place.rank ?? run.straggler)),
     );
     const rank = ranks.at(at);
-    const trace = rank ?? run.trace;
+    const [trace, suffix] = [rank ?? run.trace, rank ? `, rank ${rank.rank}` : ""];
     fill(
       element,
-      gpu && card("GPU time", timeSplit(gpu), findingList(run.assessment, place.kernel ?? 0)),
+      gpu && card("GPU time", timeSplit(gpu), runFindings()),
       rank && ranksCard(ranks, run, rank),
-      h(
-        "div",
-        "halves",
-        trace && traceCards(trace, run.steps[at], rank ? `, rank ${rank.rank}` : ""),
-      ),
+      stepCards(trace && run.steps[at] && stepsCard(run.steps[at], trace, suffix)),
+      gapsCard(),
+      h("div", "halves", trace && traceCards(trace, suffix)),
     );
   };
   return { element, show };

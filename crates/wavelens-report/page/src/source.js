@@ -1,12 +1,12 @@
 // One source file at a time, with the cost of each line and of all that was inlined into it.
 
 import { fill, h } from "page/dom.js";
-import { fileName, largest, share, short, sum } from "page/format.js";
-import { chosenCost, costsOf, ranked } from "page/listing.js";
+import { fileName, largest, share, sum } from "page/format.js";
+import { chosenCost, costCell, costsOf, ranked } from "page/listing.js";
 import { report } from "page/model.js";
 import { go, here } from "page/place.js";
 import { Rows } from "page/rows.js";
-import { chooser, heat } from "page/widgets.js";
+import { chooser } from "page/widgets.js";
 
 /** @import { Frame, Listing } from "page/types.js" */
 
@@ -83,7 +83,7 @@ export class SourcePane {
     this.cost = cost;
     this.measure.selectedIndex = this.choices.indexOf(cost);
     this.measure.title = `${cost.title}: ${cost.meaning}`;
-    const isMain = cost === this.choices[0];
+    const isMain = cost === this.choices[0] && this.listing.whole > 0;
     const whole = isMain ? this.listing.whole : this.total([...this.listing.lines.keys()]);
     this.files.forEach((file, at) => {
       const [name, part] = [fileName(report.files[file].path), this.totalOfFile(file)];
@@ -134,7 +134,7 @@ export class SourcePane {
     fill(
       this.caption,
       text === null
-        ? "Text not embedded (--source-root); each line's costliest instruction:"
+        ? `Text not embedded (--source-root); each line's ${this.listing.whole > 0 ? "costliest" : "first"} instruction:`
         : path,
     ).title = path;
     return [...this.costs].find(([, cost]) => cost === this.peak)?.[0] ?? 0;
@@ -155,9 +155,7 @@ export class SourcePane {
     return h(
       "div",
       cost === undefined ? "row unrun" : "row",
-      cost
-        ? heat(short(Math.max(1, Math.round(cost))), cost / this.peak, this.cost.colour)
-        : h("span", "heat zero", cost === 0 && "0"),
+      costCell(cost, this.peak, this.cost.colour),
       h("span", "address", String(row)),
       h("span", "text", text),
     );

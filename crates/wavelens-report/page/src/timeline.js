@@ -15,7 +15,7 @@ import {
 } from "page/wave-paint.js";
 
 /** @import { Lane, WaveData } from "page/wave-data.js" */
-/** @typedef {{top: number, height: number, label: string, lane?: Lane, series?: import("page/types.js").Series}} Track */
+/** @typedef {{top: number, height: number, label: string, lane?: Lane, series?: import("page/wave-data.js").Graph}} Track */
 
 const LABEL_WIDTH = 150;
 const AXIS_HEIGHT = 22;
@@ -275,7 +275,7 @@ export class Timeline {
     const texts = track?.series
       ? [
           `${track.label}: ${number(valueAt(track.series, cycle))}`,
-          `At cycle ${number(Math.floor(cycle))}${track === this.tracks[0] ? "" : ", for each sample and CU"}`,
+          `At cycle ${number(Math.floor(cycle))}${track === this.tracks[0] ? "" : `, ${track.series.remark ?? "for each sample and CU"}`}`,
         ]
       : wave && [
           at === undefined

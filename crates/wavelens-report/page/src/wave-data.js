@@ -4,12 +4,14 @@ import { sum } from "page/format.js";
 import { CATEGORY_KINDS, kindIndex } from "page/kinds.js";
 import { report } from "page/model.js";
 import { unpack } from "page/unpack.js";
+import { waveSums } from "page/wave-sums.js";
 
 /**
  * @typedef {import("page/types.js").Wave & {first: number, last: number}} Wave Its instructions are `first` to `last`.
  * @typedef {{label: string, simd: number, waves: Wave[]}} Lane One wave slot.
+ * @typedef {import("page/types.js").Series & {remark?: string, colour?: string}} Graph
  * @typedef {object} WaveData
- * @property {import("page/types.js").Engine} engine
+ * @property {Omit<import("page/types.js").Engine, "series"> & {series: Graph[]}} engine
  * @property {Lane[]} lanes
  * @property {Float64Array} time When each instruction first tried to issue.
  * @property {Int32Array} stall
@@ -108,7 +110,9 @@ export async function loadWaves(number) {
     }
     return { ...wave, first, last: at - 1 };
   });
-  return { engine, lanes: lanesOf(waves), time, stall, work, line, kind };
+  const data = { engine, lanes: lanesOf(waves), time, stall, work, line, kind };
+  engine.series.splice(1, 0, ...waveSums(data));
+  return data;
 }
 
 /**

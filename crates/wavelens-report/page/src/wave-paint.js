@@ -4,8 +4,7 @@ import { largest, number } from "page/format.js";
 import { KINDS } from "page/kinds.js";
 import { instructionAt, listedLine } from "page/wave-data.js";
 
-/** @import { Lane, WaveData } from "page/wave-data.js" */
-/** @import { Series } from "page/types.js" */
+/** @import { Graph, Lane, WaveData } from "page/wave-data.js" */
 
 /**
  * @typedef {object} Scene
@@ -58,7 +57,7 @@ export function paintAxis({ pen, width, from, scale, colours }, height) {
 }
 
 /**
- * @param {Series} series
+ * @param {Graph} series
  * @param {number} cycle
  */
 export const valueAt = ({ begin, step, values }, cycle) =>
@@ -66,13 +65,13 @@ export const valueAt = ({ begin, step, values }, cycle) =>
 
 /**
  * @param {Scene} scene
- * @param {Series} series
+ * @param {Graph} series
  * @param {number} height
  */
 export function paintSeries({ pen, width, from, scale, colours }, series, height) {
   const peak = largest(series.values.map((value) => value ?? 0)) || 1;
   const bins = Math.max(1, Math.round(1 / scale / series.step));
-  pen.fillStyle = colours.accent;
+  pen.fillStyle = colours[series.colour ?? "accent"];
   pen.globalAlpha = 0.55;
   for (let x = 0; x < width; x++) {
     let total = 0;

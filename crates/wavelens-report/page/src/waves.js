@@ -141,6 +141,6 @@ export function wavesView(kernel) {
     return true;
   }
 
-  const code = instructions && panes("side", "beside", 37, facts, instructions.element);
+  const code = instructions && panes("side", "beside", 31, facts, instructions.element);
   return { element: panes("waves", "above", 62, top, code), show, onKey };
 }

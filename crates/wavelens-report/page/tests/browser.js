@@ -26,13 +26,15 @@ export const SIGNS = {
   Counters: ".panel",
   "Flame graphs": "[data-view=flames] .flame > *",
   Timeline: ".step",
+  Operators: ".shapes td",
+  Glossary: "dfn",
 };
 
-/** A test on the page at `url`. Any error, dialog or request fails it. */
+/** A test on the page at `url`, or skipped without one. Any error, dialog or request fails it. */
 export function onPage(title, url, check, viewport = { width: 1280, height: 800 }) {
-  test(title, async () => {
+  test(title, { skip: !url && "needs real captures under WAVELENS_CORPUS" }, async () => {
     const page = await browser.newPage({ viewport });
-    page.setDefaultTimeout(20_000);
+    page.setDefaultTimeout(Number(process.env.T ?? 20_000));
     const faults = [];
     page.on("console", (message) => faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(error.stack));

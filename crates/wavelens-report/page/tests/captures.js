@@ -17,6 +17,8 @@ process.on("exit", () => rmSync(folder, { recursive: true }));
 export const wavelens = (...words) =>
   execFileSync(program, words, { cwd: folder, stdio: "pipe", encoding: "utf8", maxBuffer: 1e8 });
 
+export const read = (name) => readFileSync(join(folder, name), "utf8");
+
 export function write(name, text) {
   mkdirSync(dirname(join(folder, name)), { recursive: true });
   writeFileSync(join(folder, name), text);
@@ -94,12 +96,12 @@ function writeSamples(name, file, waits) {
 
 /** The demo's trace, in which the kernel, an instruction and the source are all markup. */
 function writeHostileTrace(name) {
-  const read = (file) => readFileSync(join(folder, DEMO, file));
-  const listing = JSON.parse(read("code.json"));
+  const bytes = (file) => readFileSync(join(folder, DEMO, file));
+  const listing = JSON.parse(bytes("code.json"));
   listing.code[0][0] = `; ${HOSTILE}`;
   listing.code[1][0] += ` ; ${HOSTILE}`;
   write(`${name}/code.json`, JSON.stringify(listing));
-  write(`${name}/simulated_1_shader_engine_0_1.att`, read("simulated_1_shader_engine_0_1.att"));
+  write(`${name}/simulated_1_shader_engine_0_1.att`, bytes("simulated_1_shader_engine_0_1.att"));
   write(`${name}/gemm.hip`, `// ${HOSTILE}\n`.repeat(200));
 }
 

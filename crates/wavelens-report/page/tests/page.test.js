@@ -16,7 +16,7 @@ const TABS = {
 
 for (const [name, tabs] of Object.entries(TABS)) {
   onPage(`each view of ${name} renders within 1280 pixels`, pages[name], async (page) => {
-    assert.deepEqual(await page.locator("nav a").allTextContents(), tabs);
+    assert.deepEqual(await page.locator("nav a").allTextContents(), [...tabs, "Glossary"]);
     for (const tab of tabs) {
       await openTab(page, tab);
       assert.doesNotMatch(await page.innerText("main"), /NaN|undefined|Infinity|\[object/);

@@ -39,9 +39,9 @@ pub struct TraceDigest {
     /// The lengths of the frames, if there are any.
     #[serde(rename = "frame_ms")]
     pub frame_lengths: Option<FramePercentiles>,
-    /// The length of every frame, in order.
+    /// The number and the length of every frame, in order.
     #[serde(skip)]
-    pub each_frame: Vec<Nanos>,
+    pub each_frame: Vec<(Option<i64>, Nanos)>,
     /// The longest frames.
     pub slowest_frames: Vec<SlowFrame>,
     /// The host threads, by process and thread id.

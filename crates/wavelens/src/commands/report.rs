@@ -14,7 +14,7 @@ use crate::console::{Console, is_stdout};
 /// Write everything about a capture as one HTML page, which needs no server or network
 ///
 /// The page has the findings, the source beside the listing, a wave timeline, counters with the
-/// roofline, flame graphs and the GPU's time, as far as the capture holds them.
+/// roofline, flame graphs, and the GPU's time by step and operator, as far as the capture holds them.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  wavelens report profile/ -o report.html\n  \
     wavelens report after/ --baseline before/ --source-root src/ -o change.html")]
@@ -50,6 +50,10 @@ pub struct Args {
         value_parser = clap::value_parser!(u64).range(..=50_000_000))]
     wave_instructions: u64,
 
+    /// The GPU whose peaks are the roofs of operators, such as MI300X [default: from the timeline]
+    #[arg(long, value_name = "NAME")]
+    gpu: Option<String>,
+
     #[command(flatten)]
     selection: SelectionFlags,
 }
@@ -60,6 +64,7 @@ impl Args {
             selection: self.selection.selection(),
             source_roots: self.source_root,
             wave_instructions: self.wave_instructions,
+            gpu: self.gpu,
         };
         let capture = console.open(&self.paths)?;
         let baseline = (!self.baseline.is_empty()).then(|| console.open(&self.baseline));

@@ -97,7 +97,7 @@ impl Change {
     }
 
     /// For each instruction of `code`, whether it is changed.
-    pub(super) fn marks(&self, code: &Code<'_>) -> Vec<bool> {
+    pub fn marks(&self, code: &Code<'_>) -> Vec<bool> {
         let mut marks = vec![false; code.profile.instructions.len()];
         self.instructions.iter().for_each(|&index| marks[index as usize] = true);
         marks

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use wavelens_code::{Demand, Occupancy};
-use wavelens_core::{Cycles, Gpu};
+use wavelens_core::Gpu;
 
 use super::change::{Change, Site};
 use super::ping_pong::simd_mates;
@@ -81,7 +81,7 @@ pub(super) fn find(site: &Site<'_>, waves: Option<f64>) -> Option<Change> {
         Some((demand.vgprs.saturating_sub(vgprs), demand.lds_bytes.saturating_sub(lds_bytes)))
     });
     let obstacle = match demand.zip(fewer) {
-        _ if site.activity.most_waves < 4 * u64::from(waves) => Some(Obstacle::SmallGrid),
+        _ if site.activity.most_waves() < 4 * u64::from(waves) => Some(Obstacle::SmallGrid),
         _ if waves <= traced_waves => None,
         None => Some(Obstacle::UnknownRoom),
         // They would fit already, so launches or the grid keep them away.
@@ -115,12 +115,10 @@ pub(super) fn apply((from, to): (u32, u32), scene: &mut Scene) {
 }
 
 pub(super) fn find_balance(site: &Site<'_>) -> Option<Change> {
-    let is_whole = site.kernel.trace.as_ref().is_some_and(|trace| trace.is_whole);
-    let finishes = Some(&site.activity.finishes).filter(|it| is_whole && it.len() > 1)?;
-    let (first, last) = (*finishes.iter().min()?, *finishes.iter().max()?);
-    let is_even = first as f64 > EARLY_FINISH_SHARE * last as f64;
-    let facts =
-        Facts::Balance { first_finish_cycles: Cycles(first), last_finish_cycles: Cycles(last) };
+    let finishes = site.kernel.trace.as_ref()?.finishes();
+    let (first, last) = (finishes.first()?.cycles, finishes.last()?.cycles);
+    let is_even = first.0 as f64 > EARLY_FINISH_SHARE * last.0 as f64;
+    let facts = Facts::Balance { first_finish_cycles: first, last_finish_cycles: last };
     let obstacle = is_even.then_some(Obstacle::WholeWorkgroups);
     Some(Change::of_kernel(Edit::at(EditKind::Balance, None), facts, obstacle))
 }

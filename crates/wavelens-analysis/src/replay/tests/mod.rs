@@ -3,3 +3,4 @@
 mod edits;
 mod limits;
 mod made_up;
+mod pictures;

@@ -121,6 +121,10 @@ impl Recorder {
 
 impl Sink for Recorder {
     fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
+        // In a cut trace no wave may retire, and the occupancy must still reach their ends.
+        if !self.occupied.is_empty() && !wave.piece.has_more {
+            self.occupancy.add(wave.end, 0.0);
+        }
         let (window, length) = (&mut self.window, wave.instructions.len() as u64);
         let weight = length + if wave.is_first_piece() { WAVE_WEIGHT } else { 0 };
         // The wave in which the window starts belongs to it, so that it is never empty.
