@@ -1,4 +1,4 @@
-//! Writes what a capture holds as tables: into rocprof-compute's analysis database, or as Parquet.
+//! Writes what a capture holds as tables: as rocprof-compute's database, as Parquet, or as Arrow.
 //!
 //! ```
 //! use wavelens_export::Destination;
@@ -21,3 +21,4 @@ mod store;
 
 pub use destination::{Destination, Partition, Written};
 pub use error::Error;
+pub use store::arrow;

@@ -90,7 +90,7 @@ impl Stamper {
 fn may_be_read(name: &str) -> bool {
     let plain = plain_name(name.as_ref());
     names::parse(&plain).0 != Kind::Other
-        || is_worth_a_look(name)
+        || is_worth_a_look(name.as_ref())
         || SIDE_FILES.iter().any(|ending| plain.ends_with(ending))
 }
 

@@ -30,6 +30,7 @@ pub fn answer(notes: &[Note], page: &str, next: &[Call]) -> String {
         calls.heading("Next");
         next.iter().for_each(|call| calls.verbatim("details", &call.to_string()));
     }
-    let sections = [&head, page, &calls.into_text(), &lines(&later)].map(str::trim_end);
+    let (calls, later) = (calls.into_text(), lines(&later));
+    let sections = [&head, page, &calls, &later].map(str::trim_end);
     Vec::from_iter(sections.into_iter().filter(|it| !it.is_empty())).join("\n\n")
 }

@@ -9,7 +9,7 @@ mod flags;
 mod ids;
 mod part;
 mod server;
-mod session;
+mod state;
 mod tool;
 mod tools;
 
@@ -21,7 +21,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use crate::server::Server;
-use crate::session::Session;
+use crate::state::State;
 
 /// Answers on standard output what comes on standard input, until that ends. Each call gets
 /// `threads` threads, by default one for each core.
@@ -30,7 +30,7 @@ use crate::session::Session;
 pub fn serve(folders: &[PathBuf], threads: Option<NonZeroUsize>) -> anyhow::Result<()> {
     let folders = wavelens_api::confine_to(folders)?;
     folders.first().map(std::env::set_current_dir).transpose()?;
-    let server = Server::new(Arc::new(Session::default()), &folders, threads);
+    let server = Server::new(Arc::new(State::default()), &folders, threads);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {

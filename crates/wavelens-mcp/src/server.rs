@@ -13,7 +13,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::Semaphore;
 use wavelens_api::{Cancellation, cancellable};
 
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::{Entry, Reply};
 use crate::tools;
 
@@ -23,13 +23,13 @@ const CALLS_AT_ONCE: usize = 4;
 pub struct Server {
     tools: Vec<Entry>,
     instructions: String,
-    session: Arc<Session>,
+    state: Arc<State>,
     threads: Option<NonZeroUsize>,
     turns: Semaphore,
 }
 
 impl Server {
-    pub fn new(session: Arc<Session>, folders: &[PathBuf], threads: Option<NonZeroUsize>) -> Self {
+    pub fn new(state: Arc<State>, folders: &[PathBuf], threads: Option<NonZeroUsize>) -> Self {
         let folders = Vec::from_iter(folders.iter().map(|it| it.to_string_lossy())).join(", ");
         let instructions = format!(
             "wavelens says why a kernel or a model is slow on an AMD GPU, from what rocprofv3, \
@@ -42,19 +42,19 @@ impl Server {
              these folders, and a relative path starts at the first: {folders}"
         );
         let turns = Semaphore::new(CALLS_AT_ONCE);
-        Self { tools: tools::all(), instructions, session, threads, turns }
+        Self { tools: tools::all(), instructions, state, threads, turns }
     }
 
     /// Runs `work` on threads of its own, which stop when the future is dropped.
-    async fn run(&self, work: impl FnOnce(&Session) -> Reply + Send + 'static) -> Reply {
+    async fn run(&self, work: impl FnOnce(&State) -> Reply + Send + 'static) -> Reply {
         let _turn = self.turns.acquire().await;
-        let (stop, session, threads) = (StopOnDrop::default(), self.session.clone(), self.threads);
+        let (stop, state, threads) = (StopOnDrop::default(), self.state.clone(), self.threads);
         let cancellation = stop.0.clone();
-        let work = move || cancellable(&cancellation, threads, || work(&session));
+        let work = move || cancellable(&cancellation, threads, || work(&state));
         match tokio::task::spawn_blocking(work).await {
             Ok(outcome) => outcome.unwrap_or_else(|error| Err(error.to_string())),
             Err(panic) => {
-                self.session.forget_captures();
+                self.state.forget_captures();
                 Err(format!("this call met a fault in wavelens; other calls still work: {panic}"))
             }
         }
@@ -134,7 +134,7 @@ mod tests {
         with_server(async |server| {
             let ((started, has_started), (alive, is_alive)) =
                 (tokio::sync::oneshot::channel(), mpsc::channel::<()>());
-            let endless = move |_: &Session| {
+            let endless = move |_: &State| {
                 let _alive = alive;
                 started.send(()).unwrap();
                 loop {

@@ -11,14 +11,14 @@ use wavelens_output::escape;
 
 use crate::flags::as_arguments;
 use crate::part::Part;
-use crate::session::Session;
+use crate::state::State;
 
 /// The arguments of a tool. Their doc comments are what an agent reads.
 pub trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
 
     /// The whole answer, however long.
-    fn answer(self, session: &Session) -> anyhow::Result<String>;
+    fn answer(self, state: &State) -> anyhow::Result<String>;
 }
 
 /// The text of an answer, or of an error.
@@ -26,7 +26,7 @@ pub type Reply = Result<String, String>;
 
 pub struct Entry {
     pub listed: rmcp::model::Tool,
-    pub call: fn(JsonObject, &Session) -> Reply,
+    pub call: fn(JsonObject, &State) -> Reply,
 }
 
 impl Entry {
@@ -63,11 +63,11 @@ fn schema<T: JsonSchema>() -> JsonObject {
     std::mem::take(generator.into_root_schema_for::<T>().ensure_object())
 }
 
-fn call<T: Tool>(mut arguments: JsonObject, session: &Session) -> Reply {
+fn call<T: Tool>(mut arguments: JsonObject, state: &State) -> Reply {
     // Some models write out every argument, with null for those that they do not mean.
     arguments.retain(|_, value| !value.is_null());
     let (shared, own) = arguments.into_iter().partition(|(name, _)| Part::takes(name));
-    let answer = || parse::<Part>(shared)?.of(&as_arguments(&parse::<T>(own)?.answer(session)?));
+    let answer = || parse::<Part>(shared)?.of(&as_arguments(&parse::<T>(own)?.answer(state)?));
     answer().map_err(|error| {
         let notes = error.downcast_ref().into_iter().flat_map(wavelens_api::Error::notes);
         let notes = notes.map(|note| format!("note: {}", note.message));

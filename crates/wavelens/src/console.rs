@@ -1,5 +1,6 @@
 //! The program's two streams: results on stdout, everything else on stderr.
 
+use std::any::Any;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
@@ -7,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use wavelens_api::Capture;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use wavelens_api::{Cache, Capture};
 use wavelens_core::{AtPath, FileError, Note, Progress, whole_file};
 use wavelens_output::escape;
 
@@ -86,9 +87,26 @@ fn bar_style() -> ProgressStyle {
         .expect("the template is valid")
 }
 
+/// What a command printed.
+#[derive(Debug, Default)]
+pub struct Printed {
+    /// Its standard output.
+    pub out: Vec<u8>,
+    /// The notes that it gave beside that.
+    pub notes: Vec<String>,
+}
+
+/// Stands in for the streams inside another program.
+struct Embedded {
+    cache: &'static Cache,
+    printed: Printed,
+    done: Option<Box<dyn Any>>,
+}
+
 pub struct Console {
     out: BufWriter<Pipe>,
     noted: HashSet<String>,
+    embedded: Option<Embedded>,
 }
 
 impl Console {
@@ -98,12 +116,41 @@ impl Console {
         let is_file = std::path::Path::new("/dev/stdout").is_file();
         let pipe =
             Pipe { is_terminal: stdout.is_terminal(), is_file, stdout, is_closed: false, bar };
-        Self { out: BufWriter::with_capacity(1 << 16, pipe), noted: HashSet::new() }
+        Self { out: BufWriter::with_capacity(1 << 16, pipe), noted: HashSet::new(), embedded: None }
+    }
+
+    /// One that keeps what is printed, and opens captures through `cache`.
+    pub fn embedded(cache: &'static Cache) -> Self {
+        let embedded = Some(Embedded { cache, printed: Printed::default(), done: None });
+        let console = Self { embedded, ..Self::new() };
+        console.out.get_ref().bar.0.set_draw_target(ProgressDrawTarget::hidden());
+        console
+    }
+
+    /// What has been kept since the last call.
+    pub fn take_printed(&mut self) -> Printed {
+        self.noted.clear();
+        self.embedded.as_mut().map(|it| std::mem::take(&mut it.printed)).unwrap_or_default()
+    }
+
+    /// The outcome of `work`, which writes files. A command that runs again to print the same in
+    /// another format gets it again.
+    pub fn once<T: Any + Clone>(
+        &mut self,
+        work: impl FnOnce(&Self) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let done = self.embedded.as_ref().and_then(|it| it.done.as_ref()?.downcast_ref().cloned());
+        let outcome = done.map_or_else(|| work(self), Ok)?;
+        self.embedded.iter_mut().for_each(|it| it.done = Some(Box::new(outcome.clone())));
+        Ok(outcome)
     }
 
     /// Where results go.
     pub fn out(&mut self) -> &mut dyn Write {
-        &mut self.out
+        match &mut self.embedded {
+            Some(embedded) => &mut embedded.printed.out,
+            None => &mut self.out,
+        }
     }
 
     /// Whether the reader of stdout has left, as `head` does.
@@ -114,8 +161,10 @@ impl Console {
     /// Prints those that have not been printed yet.
     pub fn notes<'a>(&mut self, notes: impl IntoIterator<Item = &'a Note>) {
         for note in notes {
-            if self.noted.insert(note.message.clone()) {
-                self.remark("note", &note.message);
+            match (self.noted.insert(note.message.clone()), &mut self.embedded) {
+                (true, Some(embedded)) => embedded.printed.notes.push(note.message.clone()),
+                (true, None) => self.remark("note", &note.message),
+                (false, _) => {}
             }
         }
     }
@@ -134,6 +183,9 @@ impl Console {
 
     /// Opens a capture. On a terminal, a bar follows its reading until there is something to print.
     pub fn open(&self, paths: impl IntoIterator<Item: Into<PathBuf>>) -> anyhow::Result<Capture> {
+        if let Some(embedded) = &self.embedded {
+            return Ok(embedded.cache.open(paths)?);
+        }
         let bar = self.out.get_ref().bar.clone();
         if !bar.0.is_hidden() {
             bar.0.enable_steady_tick(Duration::from_millis(100));

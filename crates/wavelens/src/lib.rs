@@ -3,6 +3,7 @@
 
 mod commands;
 mod console;
+pub mod embedded;
 #[cfg(unix)]
 mod signals;
 mod version;

@@ -10,7 +10,7 @@ use wavelens_core::Note;
 pub use wavelens_inputs::sqlite::{MAGIC as SQLITE_MAGIC, journal_paths};
 
 use self::options::Options;
-pub use self::schema::{FORMAT_VERSION, all, totals};
+pub use self::schema::{FORMAT_VERSION, all, needed_for, totals};
 pub use self::table::{Cell, Column, Kind, Store, Table, Tables};
 use crate::{Capture, Error, Selection};
 
@@ -36,6 +36,11 @@ impl Capture {
 }
 
 impl Rows {
+    /// The state of the data.
+    pub fn notes(&self) -> &[Note] {
+        &self.study.notes
+    }
+
     /// Fills `tables`, and returns the notes. Single instructions, samples and events are read from
     /// the files again.
     pub fn write(&self, tables: &mut Tables<'_>) -> Result<Vec<Note>, Error> {

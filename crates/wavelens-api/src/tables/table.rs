@@ -180,20 +180,21 @@ pub struct Tables<'a> {
     store: &'a mut dyn Store,
     /// The output, for messages.
     path: &'a Path,
-    /// Each table's position, and its rows so far.
-    by_name: HashMap<&'static str, (usize, i64)>,
+    /// Each table's position in the store, and its rows so far.
+    by_name: HashMap<&'static str, (Option<usize>, i64)>,
 }
 
 impl<'a> Tables<'a> {
     /// `store` was made for `tables`, and writes to `path`.
     pub fn new(store: &'a mut dyn Store, tables: &[&Table], path: &'a Path) -> Self {
-        let by_name = tables.iter().enumerate().map(|(at, table)| (table.name, (at, 0))).collect();
+        let by_name =
+            tables.iter().enumerate().map(|(at, table)| (table.name, (Some(at), 0))).collect();
         Self { store, path, by_name }
     }
 
     /// Whether this format has the table of such rows.
     pub(crate) fn takes<R: Row>(&self) -> bool {
-        self.by_name.contains_key(R::TABLE.name)
+        self.by_name.get(R::TABLE.name).is_some_and(|(at, _)| at.is_some())
     }
 
     /// Whether it has been given such a row.
@@ -201,26 +202,35 @@ impl<'a> Tables<'a> {
         self.by_name.get(R::TABLE.name).is_some_and(|&(_, rows)| rows > 0)
     }
 
+    /// Gives `row` the next key. The store gets it only if it has that table.
     #[inline]
     pub(crate) fn add<R: Row>(&mut self, row: R) -> Result<Id, FileError> {
-        let (at, rows) = self.by_name.get_mut(R::TABLE.name).expect("the format has the table");
-        *rows += 1;
-        if *rows % ROWS_PER_CHECK == 0 {
-            cancel::check();
-        }
-        row.with_cells(Id(*rows), |cells| self.store.append(*at, cells)).at(self.path)?;
-        Ok(Id(*rows))
+        let (at, key) = self.count::<R>();
+        self.append(at, key, row).map(|()| key)
     }
 
     /// The key of a row that other rows must refer to before it can be added.
     pub(crate) fn reserve<R: Row>(&mut self) -> Id {
-        let (_, rows) = self.by_name.get_mut(R::TABLE.name).expect("the format has the table");
-        *rows += 1;
-        Id(*rows)
+        self.count::<R>().1
     }
 
     pub(crate) fn add_reserved<R: Row>(&mut self, key: Id, row: R) -> Result<(), FileError> {
-        let (at, _) = self.by_name[R::TABLE.name];
+        self.append(self.by_name[R::TABLE.name].0, key, row)
+    }
+
+    #[inline]
+    fn count<R: Row>(&mut self) -> (Option<usize>, Id) {
+        let (at, rows) = self.by_name.entry(R::TABLE.name).or_default();
+        *rows += 1;
+        if *rows % ROWS_PER_CHECK == 0 {
+            cancel::check();
+        }
+        (*at, Id(*rows))
+    }
+
+    #[inline]
+    fn append<R: Row>(&mut self, at: Option<usize>, key: Id, row: R) -> Result<(), FileError> {
+        let Some(at) = at else { return Ok(()) };
         row.with_cells(key, |cells| self.store.append(at, cells)).at(self.path)
     }
 
@@ -233,7 +243,8 @@ impl<'a> Tables<'a> {
 
     /// The tables that have rows, in the store's order, with how many.
     pub fn into_counts(self) -> Vec<(&'static str, u64)> {
-        let mut filled: Vec<_> = self.by_name.into_iter().filter(|(_, (_, n))| *n > 0).collect();
+        let mut filled: Vec<_> =
+            self.by_name.into_iter().filter(|(_, (at, n))| at.is_some() && *n > 0).collect();
         filled.sort_by_key(|&(_, (at, _))| at);
         filled.into_iter().map(|(name, (_, rows))| (name, rows as u64)).collect()
     }

@@ -1,5 +1,8 @@
 //! The formats.
 
+pub mod arrow;
+mod buffer;
 pub(crate) mod csv;
 pub(crate) mod parquet;
 pub(crate) mod sqlite;
+mod text;

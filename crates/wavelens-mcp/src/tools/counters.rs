@@ -11,7 +11,7 @@ use wavelens_output::page::Markup;
 
 use super::shared::DISPATCH;
 use crate::answer::answer;
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 const DEFAULT_KERNELS: usize = 10;
@@ -51,11 +51,11 @@ pub struct Arguments {
 impl Tool for Arguments {
     const NAME: &str = "counters";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
+    fn answer(self, state: &State) -> anyhow::Result<String> {
         let dispatch = self.dispatch.map(|it| it.to_string().parse::<DispatchFilter>()).transpose();
         let query = CountersQuery {
             filter: Filter {
-                kernels: session.ids.choose(self.kernel.as_deref()).selector,
+                kernels: state.ids.choose(self.kernel.as_deref()).selector,
                 dispatches: Vec::from_iter(
                     dispatch.map_err(|_| anyhow!("`dispatch` is too large"))?,
                 ),
@@ -71,7 +71,7 @@ impl Tool for Arguments {
         let max_kernels =
             self.top.map(Into::into).or((!self.list_kernels).then_some(DEFAULT_KERNELS));
         let style = Style { markup: Markup::Text, decimals: 2, time_unit: None, max_kernels };
-        let (capture, mut page) = (session.open(&self.path, &[])?, Vec::new());
+        let (capture, mut page) = (state.open(&self.path, &[])?, Vec::new());
         let notes = if self.list_metrics {
             let list = capture.list_metrics(&query)?;
             text::write_list(&mut page, &list, style)?;

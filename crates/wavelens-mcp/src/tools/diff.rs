@@ -10,7 +10,7 @@ use wavelens_output::diff;
 use wavelens_output::page::Markup;
 
 use super::shared::{DISPATCH, KERNEL, length, selection};
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 /// Says what changed between two captures of any one kind, or two builds: the time first, then the
@@ -40,11 +40,11 @@ pub struct Arguments {
 impl Tool for Arguments {
     const NAME: &str = "diff";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
-        let earlier = session.ids.choose(self.kernel.as_deref());
-        let later = session.ids.choose(self.after_kernel.or(self.kernel).as_deref());
-        let before = session.open(&self.before, &[]).context("BEFORE")?;
-        let after = session.open(&self.after, &[]).context("AFTER")?;
+    fn answer(self, state: &State) -> anyhow::Result<String> {
+        let earlier = state.ids.choose(self.kernel.as_deref());
+        let later = state.ids.choose(self.after_kernel.or(self.kernel).as_deref());
+        let before = state.open(&self.before, &[]).context("BEFORE")?;
+        let after = state.open(&self.after, &[]).context("AFTER")?;
         let first = selection(&earlier, self.dispatch);
         let second = selection(&later, self.after_dispatch.or(self.dispatch));
         let mut result = before.diff(&after, Both::new(&first, &second))?;
@@ -53,7 +53,7 @@ impl Tool for Arguments {
         });
         let paired = result.kernels.iter_mut().map(|kernel| &mut kernel.sides.after);
         for side in paired.chain(&mut result.only_before).chain(&mut result.only_after) {
-            session.ids.label(&side.name, &mut side.variant);
+            state.ids.label(&side.name, &mut side.variant);
         }
         Ok(diff::page(&result, length(self.all, self.top), Markup::Text).into_text())
     }

@@ -9,7 +9,7 @@ use wavelens_core::KernelSelector;
 use wavelens_output::digest;
 
 use super::shared::{COMMUNICATION, STEP};
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 /// A timeline on one page: whether the GPU, the host or communication bounds the run, the top
@@ -35,7 +35,7 @@ pub struct Arguments {
 impl Tool for Arguments {
     const NAME: &str = "digest";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
+    fn answer(self, state: &State) -> anyhow::Result<String> {
         let usual = DigestQuery::default();
         let query = DigestQuery {
             top: self.top.map_or(usual.top, Into::into),
@@ -44,6 +44,6 @@ impl Tool for Arguments {
             python: self.python,
             ..usual
         };
-        Ok(digest::markdown(&session.open(&self.path, &[])?.digest(&query)?, &query))
+        Ok(digest::markdown(&state.open(&self.path, &[])?.digest(&query)?, &query))
     }
 }

@@ -11,7 +11,7 @@ use wavelens_output::page::Markup;
 
 use super::shared::{DISPATCH, KERNEL, MORE_PATHS, name_others, selection};
 use crate::answer::answer;
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 /// Where one kernel loses time, from a thread trace or PC samples. It ranks instructions, source
@@ -52,8 +52,8 @@ enum Rows {
 impl Tool for Arguments {
     const NAME: &str = "hotspots";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
-        let (choice, top) = (session.ids.choose(self.kernel.as_deref()), self.top.map(Into::into));
+    fn answer(self, state: &State) -> anyhow::Result<String> {
+        let (choice, top) = (state.ids.choose(self.kernel.as_deref()), self.top.map(Into::into));
         let around = self.around.map(|it| it.parse::<Place>()).transpose();
         let around = around.map_err(|remedy| anyhow!("`around`: {remedy}"))?;
         let query = HotspotsQuery {
@@ -64,7 +64,7 @@ impl Tool for Arguments {
             around,
             ..HotspotsQuery::default()
         };
-        let mut result = session.open(&self.path, &self.more_paths)?.hotspots(&query)?;
+        let mut result = state.open(&self.path, &self.more_paths)?.hotspots(&query)?;
         let profiles = &mut result.profiles;
         choice.narrow(profiles, |it| (it.kernel.clone(), it.variant.clone()));
         if let Some(place) = &query.around {
@@ -74,7 +74,7 @@ impl Tool for Arguments {
                 wavelens_api::Error::NoSuchPlace(place.to_string())
             );
         }
-        profiles.iter_mut().for_each(|it| _ = session.ids.label(&it.kernel, &mut it.variant));
+        profiles.iter_mut().for_each(|it| _ = state.ids.label(&it.kernel, &mut it.variant));
 
         let mut page = hotspots::page(&result, top, Markup::Text);
         let others = result.profiles.iter().skip(1);

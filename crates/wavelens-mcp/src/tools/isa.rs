@@ -16,7 +16,7 @@ use super::shared::KERNEL;
 use crate::answer::answer;
 use crate::call::Call;
 use crate::ids::Identity;
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 const DEFAULT_FUNCTIONS: usize = 20;
@@ -56,13 +56,12 @@ fn identity(function: &Function) -> Identity {
 impl Tool for Arguments {
     const NAME: &str = "isa";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
-        let choice = session.ids.choose(self.kernel.as_deref());
-        let (query, capture) =
-            (self.query(choice.selector.clone())?, session.open(&self.path, &[])?);
+    fn answer(self, state: &State) -> anyhow::Result<String> {
+        let choice = state.ids.choose(self.kernel.as_deref());
+        let (query, capture) = (self.query(choice.selector.clone())?, state.open(&self.path, &[])?);
         let mut result = capture.isa(&query)?;
         choice.narrow(&mut result.functions, identity);
-        let [function] = &mut result.functions[..] else { return Ok(self.table(result, session)) };
+        let [function] = &mut result.functions[..] else { return Ok(self.table(result, state)) };
 
         let mut page = Vec::new();
         isa::write_text(&mut page, function, capture.compiled_file_count() > 1)?;
@@ -103,11 +102,11 @@ impl Arguments {
         call.with("workgroup_size", self.workgroup_size).with("lds_bytes", self.lds_bytes)
     }
 
-    fn table(&self, mut result: Isa, session: &Session) -> String {
+    fn table(&self, mut result: Isa, state: &State) -> String {
         let (all, top) = (result.functions.len(), self.top.map_or(DEFAULT_FUNCTIONS, Into::into));
         result.rank();
         result.functions.truncate(top);
-        let ids = Vec::from_iter(result.functions.iter().map(|it| session.ids.of(identity(it))));
+        let ids = Vec::from_iter(result.functions.iter().map(|it| state.ids.of(identity(it))));
         let table =
             Table::of(&ids).text("id", |id| id).build().beside(isa::ranked_table(&result, false));
         let mut page = format!("{}, worst first. ", counted(all, "function"));

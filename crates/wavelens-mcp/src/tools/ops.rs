@@ -11,7 +11,7 @@ use wavelens_output::page::Markup;
 
 use super::shared::{COMMUNICATION, STEP};
 use crate::answer::answer;
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 const DEFAULT_ROWS: usize = 25;
@@ -59,7 +59,7 @@ enum Rows {
 impl Tool for Arguments {
     const NAME: &str = "ops";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
+    fn answer(self, state: &State) -> anyhow::Result<String> {
         let query = OpsQuery {
             by: self.by,
             gpu: self.gpu,
@@ -67,7 +67,7 @@ impl Tool for Arguments {
             communication: KernelSelector::new(self.communication),
             ..OpsQuery::default()
         };
-        let result = session.open(&self.path, &self.more_paths)?.ops(&query)?;
+        let result = state.open(&self.path, &self.more_paths)?.ops(&query)?;
         let rows = self.top.map_or(if self.all { usize::MAX } else { DEFAULT_ROWS }, Into::into);
         Ok(answer(&result.notes, &ops::page(&result, rows, Markup::Text).into_text(), &[]))
     }

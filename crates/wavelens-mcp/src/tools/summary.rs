@@ -11,7 +11,7 @@ use wavelens_output::summary::{self, Spelling, Step};
 
 use super::shared::{DISPATCH, KERNEL, call_on, length, selection};
 use crate::call::Call;
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 /// Start here. Says what a capture holds and whether it is sound, which kernels take the time, what
@@ -39,13 +39,13 @@ pub struct Arguments {
 impl Tool for Arguments {
     const NAME: &str = "summary";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
-        let choice = session.ids.choose(self.kernel.as_deref());
-        let capture = session.open(&self.path, &self.more_paths)?;
+    fn answer(self, state: &State) -> anyhow::Result<String> {
+        let choice = state.ids.choose(self.kernel.as_deref());
+        let capture = state.open(&self.path, &self.more_paths)?;
         let mut result = capture.summary(&selection(&choice, self.dispatch))?;
         choice.narrow(&mut result.kernels, |it| (it.name.clone(), it.variant.clone()));
         let kernels = result.kernels.iter_mut();
-        let ids = Vec::from_iter(kernels.map(|it| session.ids.label(&it.name, &mut it.variant)));
+        let ids = Vec::from_iter(kernels.map(|it| state.ids.label(&it.name, &mut it.variant)));
 
         let again = call_on(Self::NAME, &self.path, &self.more_paths, self.dispatch);
         let again = again.with("kernel", self.kernel);

@@ -8,7 +8,7 @@ use wavelens_output::whatif;
 
 use super::shared::{DISPATCH, KERNEL, MORE_PATHS, call_on, name_others, selection};
 use crate::answer::answer;
-use crate::session::Session;
+use crate::state::State;
 use crate::tool::Tool;
 
 /// Predicts what an edit to a kernel would gain, with a range, by replaying its thread trace. It says
@@ -37,16 +37,15 @@ pub struct Arguments {
 impl Tool for Arguments {
     const NAME: &str = "whatif";
 
-    fn answer(self, session: &Session) -> anyhow::Result<String> {
-        let choice = session.ids.choose(self.kernel.as_deref());
+    fn answer(self, state: &State) -> anyhow::Result<String> {
+        let choice = state.ids.choose(self.kernel.as_deref());
         let query = WhatIfQuery { selection: selection(&choice, self.dispatch), edits: self.edits };
-        let mut result = session.open(&self.path, &self.more_paths)?.whatif(&query)?;
+        let mut result = state.open(&self.path, &self.more_paths)?.whatif(&query)?;
         let kernels = &mut result.kernels;
         choice.narrow(kernels, |it| (it.name.clone(), it.variant.clone()));
         kernels.sort_by_key(|kernel| kernel.withheld.is_some());
-        let ids = Vec::from_iter(
-            kernels.iter_mut().map(|it| session.ids.label(&it.name, &mut it.variant)),
-        );
+        let ids =
+            Vec::from_iter(kernels.iter_mut().map(|it| state.ids.label(&it.name, &mut it.variant)));
 
         let mut page = whatif::page(&result, Markup::Text);
         let others = result.kernels.iter().skip(1);

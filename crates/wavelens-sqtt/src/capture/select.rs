@@ -50,7 +50,7 @@ impl Launches<'_> {
 }
 
 impl Sink for Launches<'_> {
-    fn wave(&mut self, _: &Wave, _: &Program<'_>, _: Watermark) -> Result<(), Error> {
+    fn wave(&mut self, _: &Wave, _: &Program, _: Watermark) -> Result<(), Error> {
         Ok(())
     }
 

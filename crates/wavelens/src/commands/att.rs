@@ -94,7 +94,8 @@ impl Args {
             source_roots: self.source_root,
             dry_run: self.dry_run,
         };
-        let mut decoded = console.open(&self.paths)?.att(&conversion, self.top)?;
+        let mut decoded =
+            console.once(|it| Ok(it.open(&self.paths)?.att(&conversion, self.top)?))?;
         let ignored = "--lib is ignored, as wavelens has its own decoder";
         decoded.notes.extend(self.lib.map(|_| Note::new("flag_ignored", ignored)));
         console.notes(&decoded.notes);

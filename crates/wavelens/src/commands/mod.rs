@@ -23,6 +23,7 @@ mod summary;
 mod whatif;
 
 pub use self::diff::TooSlow;
+pub use self::selection::SelectionFlags;
 use crate::console::Console;
 
 #[derive(clap::Subcommand)]

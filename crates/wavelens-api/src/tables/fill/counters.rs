@@ -108,6 +108,8 @@ impl CounterWorkload<'_> {
         }
         if tables.takes::<large::Dispatch<'_>>() {
             self.write_launches(tables, &written)?;
+        }
+        if tables.takes::<large::Counter<'_>>() {
             self.write_counters(tables, &written)?;
         }
         Ok(())

@@ -2,13 +2,13 @@
 
 mod counters;
 mod findings;
-mod instructions;
 mod kernels;
 mod operators;
 mod samples;
 mod timeline;
 mod trace_row;
 mod traces;
+mod waves;
 
 use std::path::Path;
 

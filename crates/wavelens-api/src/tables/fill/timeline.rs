@@ -28,7 +28,7 @@ pub(super) fn write(
     operators::write(tables, &timeline.digest, kernels)?;
     for (file, digest, rank) in files(timeline) {
         let timeline_uuid = write_totals(tables, kernels, file, digest, rank)?;
-        if tables.takes::<large::GpuEvent<'_>>() {
+        if tables.takes::<large::GpuEvent<'_>>() || tables.takes::<large::HostEvent<'_>>() {
             let (by_name, is_filtered) = (HashMap::default(), !options.kernels.is_all());
             let mut sink =
                 Events { tables, kernels, timeline_uuid, by_name, is_filtered, outcome: Ok(()) };

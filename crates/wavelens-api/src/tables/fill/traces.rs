@@ -7,7 +7,7 @@ use wavelens_sqtt::{Dispatch, Progress};
 
 use super::kernels::Kernels;
 use super::trace_row::{TraceRow, row_of};
-use super::{instructions, stack, unless_empty, word};
+use super::{stack, unless_empty, waves, word};
 use crate::Error;
 use crate::tables::options::Options;
 use crate::tables::schema::{large, own};
@@ -20,9 +20,11 @@ pub(super) fn write(
     kernels: &Kernels<'_>,
     notes: &mut Vec<Note>,
 ) -> Result<(), Error> {
-    let has_instructions = tables.takes::<large::Instruction<'_>>();
+    let has_waves = tables.takes::<large::Instruction<'_>>()
+        || tables.takes::<large::Wave<'_>>()
+        || tables.takes::<large::WaveLaunch<'_>>();
     let marked: Vec<bool> = study.dispatches.iter().map(has_marker_names).collect();
-    let passes = marked.iter().map(|&it| u64::from(it) + u64::from(has_instructions));
+    let passes = marked.iter().map(|&it| u64::from(it) + u64::from(has_waves));
     let bytes = study.dispatches.iter().zip(passes).map(|(it, n)| n * it.dispatch.bytes()).sum();
     options.progress.announce(bytes);
     let advance = |bytes| options.progress.advance(bytes);
@@ -40,8 +42,8 @@ pub(super) fn write(
         if is_marked {
             notes.extend(write_markers(tables, traced, &rows, &advance)?);
         }
-        if has_instructions {
-            instructions::write(tables, traced, &rows, &advance)?;
+        if has_waves {
+            waves::write(tables, traced, &rows, &advance)?;
         }
     }
     Ok(())

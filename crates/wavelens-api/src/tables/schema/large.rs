@@ -1,4 +1,4 @@
-//! The tables with a row for every single record. Only Parquet has them.
+//! The tables with a row for every single record. A database does not have them.
 
 use std::sync::Arc;
 
@@ -41,6 +41,17 @@ tables! {
         begin_cycles: Cycles,
         end_cycles: Cycles,
         instructions: usize,
+    }
+    WaveLaunch<'a> in wavelens_wave_launch {
+        trace_uuid: Id,
+        kernel_uuid: Id,
+        kernel_name: &'a Arc<str>,
+        shader_engine: u32,
+        compute_unit: u8,
+        simd: u8,
+        wave_slot: u8,
+        begin_cycles: Option<Cycles>,
+        end_cycles: Option<Cycles>,
     }
     Instruction<'a> in wavelens_instruction {
         wave_uuid: Id,

@@ -19,6 +19,11 @@ pub fn all() -> Vec<&'static Table> {
     totals().into_iter().chain(large::TABLES).collect()
 }
 
+/// The tables that must be filled for the keys of `table` to be those of a whole export.
+pub fn needed_for(table: &'static Table) -> Vec<&'static Table> {
+    totals().into_iter().chain(large::TABLES.iter().filter(|it| it.name == table.name)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use crate::tables::Kind;

@@ -1,7 +1,6 @@
 //! Rows into a folder of Parquet files, one for each table.
 
 mod column;
-mod text;
 
 use std::fs::File;
 use std::io;
@@ -16,16 +15,14 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::ColumnPath;
 use rayon::prelude::*;
+use wavelens_api::tables::{Cell, FORMAT_VERSION, Kind, Store, Table};
 
-use self::column::Buffer;
-use wavelens_api::tables::FORMAT_VERSION;
-use wavelens_api::tables::{Cell, Kind, Store, Table};
+use super::buffer::{Buffer, TEXT_BYTES, field, push_row};
 
 const VERSION_KEY: &str = "wavelens.format_version";
 
-/// A row group ends at this many rows, or when a column has this much distinct text.
+/// A row group ends at this many rows, or when a column is full of text.
 const GROUP_ROWS: usize = 1 << 18;
-const GROUP_TEXT_BYTES: usize = 8 << 20;
 
 /// Whether the file at `path` is a table that wavelens wrote.
 pub(crate) fn is_ours(path: &Path) -> bool {
@@ -59,12 +56,10 @@ impl Files {
 
 impl Store for Files {
     fn append(&mut self, table: usize, cells: &[Cell<'_>]) -> io::Result<()> {
-        let (file, mut text_bytes) = (&mut self.0[table], 0);
-        for (buffer, &cell) in file.buffers.iter_mut().zip(cells) {
-            text_bytes = text_bytes.max(buffer.push(cell));
-        }
+        let file = &mut self.0[table];
+        let is_full = push_row(&mut file.buffers, cells);
         file.rows += 1;
-        if file.rows == GROUP_ROWS || text_bytes > GROUP_TEXT_BYTES {
+        if file.rows == GROUP_ROWS || is_full {
             let mut writer = file.take_writer().map_err(cause)?;
             file.write_group(&mut writer).map_err(cause)?;
             file.writer = Some(writer);
@@ -97,7 +92,7 @@ impl TableFile {
         if let Some(writer) = self.writer.take() {
             return Ok(writer);
         }
-        let schema = Schema::new(Vec::from_iter(self.table.columns.iter().map(column::field)));
+        let schema = Schema::new(Vec::from_iter(self.table.columns.iter().map(field)));
         // Without Arrow's metadata, readers take a dictionary for plain text.
         let options = ArrowWriterOptions::new()
             .with_properties(properties(self.table))
@@ -111,7 +106,7 @@ impl TableFile {
     fn write_group(&mut self, (file, factory): &mut Writer) -> Result<(), ParquetError> {
         let writers = factory.create_column_writers(file.flushed_row_groups().len())?;
         let (schema, properties) = (file.schema_descr(), file.properties());
-        let writers = self.table.columns.par_iter().map(column::field).zip(writers);
+        let writers = self.table.columns.par_iter().map(field).zip(writers);
         let buffers = self.buffers.par_iter_mut().zip(writers).with_max_len(1).enumerate();
         let chunks =
             buffers.map(|(at, (it, writer))| it.encode(schema.column(at), properties, writer));
@@ -138,7 +133,7 @@ fn properties(table: &Table) -> WriterProperties {
         .set_key_value_metadata(Some(vec![version]))
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false)
-        .set_dictionary_page_size_limit(2 * GROUP_TEXT_BYTES)
+        .set_dictionary_page_size_limit(2 * TEXT_BYTES)
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true)
         .set_data_page_row_count_limit(GROUP_ROWS / 4);

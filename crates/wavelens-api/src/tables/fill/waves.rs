@@ -1,10 +1,14 @@
-//! Every traced wave, and every instruction that it executed.
+//! Every wave's launch, every traced wave, and every instruction that one executed.
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use wavelens_analysis::TracedDispatch;
 use wavelens_core::{Cycles, Pc};
-use wavelens_sqtt::{Category, Error, Program, Progress, Sink, Unfinished, Watermark, Wave};
+use wavelens_sqtt::{
+    Category, EngineTotals, Error, Health, Occupancy, Program, Progress, Record, Sink, Slot,
+    Unfinished, Watermark, Wave,
+};
 
 use super::stack;
 use super::trace_row::{TraceRow, row_of};
@@ -19,11 +23,25 @@ pub(super) fn write(
     progress: Progress<'_>,
 ) -> Result<(), Error> {
     let categories = &Category::ALL.map(|category| name(category).into());
-    for engine in &traced.dispatch.engines {
-        let (lines, unfinished) = Default::default();
-        let mut sink =
-            Waves { tables, traced, rows, categories, engine: engine.number, lines, unfinished };
+    for (engine, EngineTotals { health, .. }) in
+        traced.dispatch.engines.iter().zip(&traced.totals.engines)
+    {
+        let (lines, unfinished, running) = Default::default();
+        let mut sink = Waves {
+            tables,
+            traced,
+            rows,
+            categories,
+            engine: engine.number,
+            health,
+            lines,
+            unfinished,
+            running,
+        };
         traced.dispatch.replay(engine, &mut sink, progress)?;
+        let mut unretired = Vec::from_iter(std::mem::take(&mut sink.running).into_values());
+        unretired.sort_by_key(|it| (it.time, it.slot.cu, it.slot.simd, it.slot.index));
+        unretired.into_iter().try_for_each(|launch| sink.add_launch(launch, None))?;
     }
     Ok(())
 }
@@ -58,13 +76,51 @@ struct Waves<'a, 't> {
     rows: &'a [TraceRow<'a>],
     categories: &'a [Arc<str>; Category::ALL.len()],
     engine: u32,
+    health: &'a Health,
     /// Those of the engine's program.
     lines: Vec<Line>,
     /// The key of each one's row, and the start of its kernel.
     unfinished: Unfinished<(Id, Option<Pc>)>,
+    running: HashMap<Slot, Occupancy>,
+}
+
+impl Waves<'_, '_> {
+    /// `first` is the wave's launch, or its retirement if it was launched before the trace began.
+    fn add_launch(&mut self, first: Occupancy, retirement: Option<Occupancy>) -> Result<(), Error> {
+        // The trace may name the kernel only after the launch.
+        let entry = retirement.filter(|_| first.entry == Pc::default()).unwrap_or(first).entry;
+        let start = self.traced.dispatch.kernel_at(entry, self.health).start;
+        let Some(row) = row_of(self.traced, self.rows, Some(start)) else { return Ok(()) };
+        self.tables.add(large::WaveLaunch {
+            trace_uuid: row.uuid,
+            kernel_uuid: row.kernel.uuid,
+            kernel_name: &row.kernel.name,
+            shader_engine: self.engine,
+            compute_unit: first.slot.cu,
+            simd: first.slot.simd,
+            wave_slot: first.slot.index,
+            begin_cycles: first.is_launch.then_some(first.time),
+            end_cycles: retirement.map(|it| it.time),
+        })?;
+        Ok(())
+    }
 }
 
 impl Sink for Waves<'_, '_> {
+    fn record(&mut self, record: Record) -> Result<(), Error> {
+        match record {
+            Record::Occupancy(launch) if launch.is_launch => {
+                let unretired = self.running.insert(launch.slot, launch);
+                unretired.map_or(Ok(()), |earlier| self.add_launch(earlier, None))
+            }
+            Record::Occupancy(retirement) => {
+                let first = self.running.remove(&retirement.slot).unwrap_or(retirement);
+                self.add_launch(first, Some(retirement))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
         let known = self.unfinished.resume(wave);
         let start = match (known, wave.instructions.first()) {
@@ -96,6 +152,9 @@ impl Sink for Waves<'_, '_> {
                 instructions: wave.piece.earlier as usize + wave.instructions.len(),
             };
             self.tables.add_reserved(wave_uuid, row)?;
+        }
+        if !self.tables.takes::<large::Instruction>() {
+            return Ok(());
         }
         let mut done = wave.done_before();
         for record in &wave.instructions {

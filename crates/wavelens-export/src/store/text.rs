@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
-use arrow_array::{ArrayRef, DictionaryArray, UInt32Array};
+use arrow_array::types::UInt32Type;
+use arrow_array::{DictionaryArray, UInt32Array};
 use foldhash::HashMap;
 
 #[derive(Default)]
@@ -52,7 +53,7 @@ impl Texts {
     }
 
     /// Hands over the rows, with a null for each level of 0, and forgets them.
-    pub fn take(&mut self, levels: Option<&[i16]>) -> ArrayRef {
+    pub fn take(&mut self, levels: Option<&[i16]>) -> DictionaryArray<UInt32Type> {
         let mut indices = self.indices.drain(..);
         let keys: UInt32Array = match levels {
             Some(levels) => {
@@ -62,6 +63,6 @@ impl Texts {
         };
         self.by_text.clear();
         self.by_address.clear();
-        Arc::new(DictionaryArray::new(keys, Arc::new(self.dictionary.finish())))
+        DictionaryArray::new(keys, Arc::new(self.dictionary.finish()))
     }
 }

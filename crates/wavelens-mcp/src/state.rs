@@ -5,12 +5,12 @@ use wavelens_api::{Cache, Capture};
 use crate::ids::Ids;
 
 #[derive(Default)]
-pub struct Session {
+pub struct State {
     captures: Cache,
     pub ids: Ids,
 }
 
-impl Session {
+impl State {
     /// The capture at `path` and `more_paths`, with what earlier calls have read of it.
     pub fn open(&self, path: &str, more_paths: &[String]) -> anyhow::Result<Capture> {
         let paths = Vec::from_iter([path].into_iter().chain(more_paths.iter().map(|it| &**it)));
