@@ -20,6 +20,7 @@
 //! # Ok::<(), wavelens_sqtt::Error>(())
 //! ```
 
+mod accelerated;
 mod batch;
 mod capture;
 mod convert;
@@ -45,6 +46,7 @@ pub mod waitcnt;
 mod waves;
 pub mod write;
 
+pub use accelerated::accelerated;
 pub use capture::{Dispatch, TracedKernel, find_dispatches, find_numbered_dispatches};
 pub use convert::{Conversion, Converted, convert};
 pub use decode::decode;

@@ -45,8 +45,10 @@ impl Queue {
     /// Moves all but the `newest` into `released`.
     #[inline]
     fn release(&mut self, newest: usize, released: &mut Vec<Operation>) {
-        while self.0.len() > newest {
-            released.extend(self.0.pop_front());
+        for _ in newest..self.0.len() {
+            if let Some(operation) = self.0.pop_front() {
+                released.push(operation);
+            }
         }
     }
 }

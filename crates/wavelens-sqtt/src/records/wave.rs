@@ -101,7 +101,7 @@ pub struct Execution {
 }
 
 impl Execution {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(time: i64, category: Category, stall: i64, duration: i64) -> Self {
         let (stall_cycles, duration_cycles) = match i32::try_from((stall | duration) as u64) {
             Ok(_) => (stall as i32, duration as i32),

@@ -123,6 +123,14 @@ impl<K: Copy + Default> Walker<K> {
             (a, b, c, d) = (step(a), step(b), step(c), step(d));
         }
         lanes = [a, b, c, d];
+        // Tokens are denser in some lanes than in others. The rest still goes two at a time.
+        for (one, other) in [(0, 1), (2, 3), (0, 2), (1, 3), (0, 3), (1, 2)] {
+            (a, b) = (lanes[one], lanes[other]);
+            while a.place() < ends[one] && b.place() < ends[other] {
+                (a, b) = (step(a), step(b));
+            }
+            (lanes[one], lanes[other]) = (a, b);
+        }
         for (lane, end) in lanes.iter_mut().zip(ends) {
             while lane.place() < end {
                 *lane = step(*lane);

@@ -112,8 +112,8 @@ impl Covers {
         repeats: i64,
         lead: &mut i32,
     ) -> i64 {
-        let [first, second] =
-            HIDDEN_BY[pipe as usize].map(|set| &self.sets[usize::from(set) % SETS]);
+        let set = |which: usize| &self.sets[usize::from(HIDDEN_BY[pipe as usize][which]) % SETS];
+        let (first, second) = (set(0), set(1));
         let end = if pipe == Pipe::Matrix { issue } else { end };
         let by_first = (first.before(issue) - first.before(from)) as i64 * repeats;
         let by_second = (second.before(end) - second.before(from)) as i64 * repeats;

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use wavelens_sqtt::accelerated;
+
 use super::account::{CycleAccount, PARTS};
 use super::cycle_set::{CycleSet, WINDOW};
 use super::hidden::{Covers, Pipe};
@@ -69,7 +71,10 @@ impl Window {
         }
         self.seen.clear();
         self.seen.extend(waves.iter().map(|wave| wave.steps_before(time.end)));
-        self.charge_waves(frame, waves, account);
+        accelerated(
+            #[inline(always)]
+            || self.charge_waves(frame, waves, account),
+        );
         for (wave, seen) in waves.iter_mut().zip(&self.seen) {
             wave.advance(seen.clone(), time.end);
         }
@@ -81,6 +86,7 @@ impl Window {
         }
     }
 
+    #[inline(always)]
     fn charge_waves(
         &mut self,
         frame: Frame,

@@ -117,6 +117,29 @@ fn cycles_in(bits: u64) -> i64 {
     STEP_BY_KEY[usize::from(key_of(bits as u16))].ticks()
 }
 
+/// Reads up to the first rare token, and returns how many that were. With no call in its loop, all
+/// that it needs stays in registers.
+#[inline(always)]
+fn read_common(
+    window: &Window<'_>,
+    first: usize,
+    marks: &[Mark],
+    base: i64,
+    room: &mut [Token],
+) -> usize {
+    let (words, room) = (window.words(), &mut room[..marks.len()]);
+    for count in 0..marks.len() {
+        let bits = words(first + PLACE_BYTES * marks[count].place());
+        let common = COMMON[bits as usize % COMMON.len()];
+        if common == 0 {
+            return count;
+        }
+        room[count] =
+            Token { bits, stamp: ((base + marks[count].ticks()) << 8) + i64::from(common) };
+    }
+    marks.len()
+}
+
 impl Clock {
     /// Reads the tokens at `marks`, which count from byte `first` and from the time `base`.
     /// Returns that time as the resets among them have moved it.
@@ -125,26 +148,23 @@ impl Clock {
         &mut self,
         window: &Window<'_>,
         first: usize,
-        marks: &[Mark],
+        mut marks: &[Mark],
         mut base: i64,
         tokens: &mut Tokens,
     ) -> i64 {
-        let (words, mut count) = (window.words(), tokens.count);
+        let mut count = tokens.count;
         let room = tokens.with_room(marks.len());
-        for mark in marks {
-            let at = first + PLACE_BYTES * mark.place();
-            let (bits, before) = (words(at), base + mark.ticks());
-            let common = COMMON[bits as usize % COMMON.len()];
-            room[count] = if common != 0 {
-                Token { bits, stamp: (before << 8) + i64::from(common) }
-            } else {
-                self.time = before;
-                let token = self.read_any(window, at);
-                base += self.time - before - cycles_in(bits);
-                let Some(token) = token else { continue };
-                token
-            };
-            count += 1;
+        loop {
+            let common = read_common(window, first, marks, base, &mut room[count..]);
+            count += common;
+            let Some((rare, rest)) = marks[common..].split_first() else { break };
+            let (at, before) = (first + PLACE_BYTES * rare.place(), base + rare.ticks());
+            (self.time, marks) = (before, rest);
+            if let Some(token) = self.read_any(window, at) {
+                room[count] = token;
+                count += 1;
+            }
+            base += self.time - before - cycles_in(window.words()(at));
         }
         tokens.count = count;
         base

@@ -6,6 +6,7 @@
 use wavelens_core::Generation;
 
 use super::{Field, Kind, Layout, Shape, Stamp, generation_of, instruction, shape};
+use crate::accelerated;
 use crate::records::LATEST_TIME;
 use crate::tokens::walker::{Mark, STRETCH, Walker};
 use crate::tokens::{self, Token, Tokens, Window};
@@ -165,7 +166,11 @@ impl Scanner {
         };
         let mut began = reader.time;
         let (place, cycles) = walker.walk(places, step_at, |marks, cycles| {
-            began = reader.read_marks(window, first, marks, began + cycles, tokens) - cycles;
+            let base = began + cycles;
+            began = accelerated(
+                #[inline(always)]
+                || reader.read_marks(window, first, marks, base, tokens),
+            ) - cycles;
         });
         (reader.time, reader.at) = (began + cycles, first + PLACE_BITS * place);
     }
@@ -214,34 +219,55 @@ fn insert(tokens: &mut [Token], token: Token) {
 impl Reader {
     /// Reads the tokens at `marks`, which count from bit `first` and from the time `base`.
     /// Returns that time as the rare tokens among them have moved it.
-    #[inline(never)]
+    #[inline(always)]
     fn read_marks(
         &mut self,
         window: &Window<'_>,
         first: usize,
-        marks: &[Mark],
+        mut marks: &[Mark],
         mut base: i64,
         tokens: &mut Tokens,
     ) -> i64 {
-        let (words, mut count) = (window.words(), tokens.count);
+        let mut count = tokens.count;
         let room = tokens.with_room(marks.len());
-        for mark in marks {
-            let at = first + PLACE_BITS * mark.place();
-            let (bits, before) = (words(at / 8) >> (at % 8), base + mark.ticks());
-            let reading = &self.readings[usize::from(bits as u8)];
-            if reading.is_rare {
-                (self.at, self.time) = (at, before);
-                let token = self.read_any(window);
-                base += self.time - before;
-                let Some(token) = token else { continue };
+        loop {
+            let common = self.read_common(window, first, marks, base, &mut room[count..]);
+            count += common;
+            let Some((rare, rest)) = marks[common..].split_first() else { break };
+            let before = base + rare.ticks();
+            (self.at, self.time, marks) = (first + PLACE_BITS * rare.place(), before, rest);
+            if let Some(token) = self.read_any(window) {
                 insert(&mut room[..=count], token);
-            } else {
-                room[count] = reading.token(bits, before);
+                count += 1;
             }
-            count += 1;
+            base += self.time - before;
         }
         tokens.count = count;
         base
+    }
+
+    /// Reads up to the first rare token, and returns how many that were. With no call in its loop,
+    /// all that it needs stays in registers.
+    #[inline(always)]
+    fn read_common(
+        &self,
+        window: &Window<'_>,
+        first: usize,
+        marks: &[Mark],
+        base: i64,
+        room: &mut [Token],
+    ) -> usize {
+        let (words, room) = (window.words(), &mut room[..marks.len()]);
+        for count in 0..marks.len() {
+            let at = first + PLACE_BITS * marks[count].place();
+            let bits = words(at / 8) >> (at % 8);
+            let reading = &self.readings[usize::from(bits as u8)];
+            if reading.is_rare {
+                return count;
+            }
+            room[count] = reading.token(bits, base + marks[count].ticks());
+        }
+        marks.len()
     }
 
     /// Reads one token of any kind.

@@ -26,6 +26,18 @@ static DIGITS: [[u8; 4]; GROUP as usize] = {
     table
 };
 
+/// The same without leading zeros, and how many are left.
+static FIRST_DIGITS: [([u8; 4], u8); GROUP as usize] = {
+    let (mut table, mut number) = ([(*b"0000", 1); GROUP as usize], 1);
+    while number < table.len() {
+        let count = number.ilog10() + 1;
+        let digits = u32::from_le_bytes(DIGITS[number]) >> (8 * (4 - count));
+        table[number] = (digits.to_le_bytes(), count as u8);
+        number += 1;
+    }
+    table
+};
+
 /// A row while it is written. Its length is a byte, so no store needs a bounds check.
 struct Text<'a> {
     bytes: &'a mut [u8; ROW_BYTES + 4],
@@ -35,22 +47,25 @@ struct Text<'a> {
 impl Text<'_> {
     #[inline(always)]
     fn put(&mut self, bytes: [u8; 4], count: u8) {
-        self.bytes[usize::from(self.length)..][..4].copy_from_slice(&bytes);
+        if let Some(room) = self.bytes[usize::from(self.length)..].first_chunk_mut() {
+            *room = bytes;
+        }
         self.length += count;
     }
 
     #[inline(always)]
     fn first_group(&mut self, group: u64) {
-        let digits = u32::from_le_bytes(DIGITS[group as usize]);
-        let zeros = ((digits ^ u32::from_le_bytes(*b"000\0")).trailing_zeros() / 8).min(3);
-        self.put((digits >> (8 * zeros)).to_le_bytes(), 4 - zeros as u8);
+        let (digits, count) = FIRST_DIGITS[group as usize];
+        self.put(digits, count);
     }
 
     #[inline(always)]
     fn number(&mut self, number: i64) {
         let group = |power: u32| DIGITS[(number as u64 / GROUP.pow(power) % GROUP) as usize];
+        if (number as u64) < GROUP {
+            return self.first_group(number as u64);
+        }
         match number {
-            0..10_000 => self.first_group(number as u64),
             10_000..100_000_000 => {
                 self.first_group(number as u64 / GROUP);
                 self.put(group(0), 4);
@@ -86,12 +101,15 @@ impl<O: BorrowMut<Out>> Items<O> {
     fn item(&mut self, write: impl FnOnce(&mut Text<'_>)) -> io::Result<()> {
         let comma = u8::from(self.count > 0);
         self.count += 1;
-        self.out.borrow_mut().fill(|bytes| {
-            let mut text = Text { bytes, length: 0 };
-            text.put([b','; 4], comma);
-            write(&mut text);
-            text.length.into()
-        })
+        self.out.borrow_mut().fill(
+            #[inline(always)]
+            |bytes| {
+                let mut text = Text { bytes, length: 0 };
+                text.put([b','; 4], comma);
+                write(&mut text);
+                text.length.into()
+            },
+        )
     }
 
     /// Begins an item, which the caller writes.
@@ -109,13 +127,16 @@ impl<O: BorrowMut<Out>> Items<O> {
     #[inline(always)]
     pub fn row<const N: usize>(&mut self, cells: [i64; N]) -> io::Result<()> {
         const { assert!(N <= 7) };
-        self.item(|text| {
-            for (at, cell) in cells.into_iter().enumerate() {
-                text.put([if at == 0 { b'[' } else { b',' }; 4], 1);
-                text.number(cell);
-            }
-            text.put([b']'; 4], 1);
-        })
+        self.item(
+            #[inline(always)]
+            |text| {
+                for (at, &cell) in cells.iter().enumerate() {
+                    text.put([if at == 0 { b'[' } else { b',' }; 4], 1);
+                    text.number(cell);
+                }
+                text.put([b']'; 4], 1);
+            },
+        )
     }
 }
 

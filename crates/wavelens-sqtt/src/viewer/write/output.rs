@@ -105,8 +105,19 @@ impl Out {
         if self.filled + N > self.buffer.len() {
             self.make_room(N)?;
         }
-        self.filled += self.buffer[self.filled..].first_chunk_mut().map_or(0, fill);
+        if let Some(room) = self.buffer[self.filled..].first_chunk_mut() {
+            self.filled += fill(room);
+        }
         Ok(())
+    }
+
+    /// Writes a few bytes, with no call.
+    #[inline(always)]
+    pub fn put<const N: usize>(&mut self, bytes: &[u8; N]) -> io::Result<()> {
+        self.fill(|room| {
+            *room = *bytes;
+            N
+        })
     }
 
     #[cold]

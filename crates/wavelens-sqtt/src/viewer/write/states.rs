@@ -5,8 +5,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::io::{self, BufReader, Cursor, Read, Write};
+use std::io::{self, Read, Write};
 
+use tempfile::SpooledTempFile;
 use wavelens_core::{AtPath, Cycles};
 
 use super::items::Items;
@@ -19,6 +20,9 @@ const STATE_BITS: u32 = 3;
 
 /// Sorting waits for at least this many transitions.
 const SMALLEST_SORT: usize = 1 << 14;
+
+/// The changes that are read from a spool at a time.
+const READ_AHEAD: u64 = 1 << 11;
 
 /// The time, the state that a wave leaves and the one that it enters, as one number that sorts by
 /// time. [`STATES`] stands for no state.
@@ -69,10 +73,7 @@ impl<'a> States<'a> {
                     continue;
                 }
                 changes.count += 1;
-                changes.spool.fill(|bytes| {
-                    *bytes = change.to_le_bytes();
-                    bytes.len()
-                })?;
+                changes.spool.put(&change.to_le_bytes())?;
             }
         }
         (self.settled, self.next_sort) =
@@ -110,28 +111,39 @@ impl Sink for States<'_> {
     }
 }
 
-/// Changes in order of time, and how many are left.
-struct Source(BufReader<Box<dyn Read>>, u64);
+/// Changes in order of time.
+struct Source {
+    /// The next ones, the first of them last.
+    ahead: Vec<i64>,
+    /// The rest, and how many they are.
+    spool: Option<(SpooledTempFile, u64)>,
+}
 
 impl Source {
     #[inline]
     fn next(&mut self) -> io::Result<Option<i64>> {
-        let Some(left) = self.1.checked_sub(1) else { return Ok(None) };
-        let mut bytes = [0; 8];
-        self.0.read_exact(&mut bytes)?;
-        self.1 = left;
-        Ok(Some(i64::from_le_bytes(bytes)))
+        if self.ahead.is_empty() {
+            self.read_on()?;
+        }
+        Ok(self.ahead.pop())
+    }
+
+    #[cold]
+    fn read_on(&mut self) -> io::Result<()> {
+        let Some((spool, left)) = &mut self.spool else { return Ok(()) };
+        let mut changes = vec![[0; 8]; READ_AHEAD.min(*left) as usize];
+        spool.read_exact(changes.as_flattened_mut())?;
+        *left -= changes.len() as u64;
+        self.ahead.extend(changes.into_iter().rev().map(i64::from_le_bytes));
+        Ok(())
     }
 }
 
 impl Changes {
     fn into_sources(mut self) -> io::Result<[Source; 2]> {
-        self.late.sort_unstable();
-        let late = Vec::from_iter(self.late.iter().flat_map(|change| change.to_le_bytes()));
-        Ok([
-            Source(BufReader::new(Box::new(self.spool.read_back()?)), self.count),
-            Source(BufReader::new(Box::new(Cursor::new(late))), self.late.len() as u64),
-        ])
+        self.late.sort_unstable_by_key(|&change| Reverse(change));
+        let spool = Some((self.spool.read_back()?, self.count));
+        Ok([Source { ahead: Vec::new(), spool }, Source { ahead: self.late, spool: None }])
     }
 }
 
@@ -156,19 +168,23 @@ pub(super) fn write_state(
         write!(out, r#"{{"name":"{name}","time":["#)?;
         let (mut times, mut counts, mut waves) =
             (Items::new(&mut *out), Items::new(folder.spool()), 0);
-        while let Some(&Reverse((change, at))) = heads.peek() {
-            waves += 2 * (change & 1) - 1;
-            match sources[at].next()? {
-                Some(next) => {
-                    heads.peek_mut().into_iter().for_each(|mut head| *head = Reverse((next, at)))
+        // A source is read for as long as it is the earliest, which one engine's always is.
+        let mut latest = None;
+        while let Some(Reverse((first, at))) = heads.pop() {
+            let limit = heads.peek().map_or(i64::MAX, |&Reverse((next, _))| next);
+            let mut head = Some(first);
+            while let Some(change) = head.filter(|&change| change <= limit) {
+                if let Some(time) = latest.replace(change >> 1).filter(|&time| time != change >> 1)
+                {
+                    times.number(time)?;
+                    counts.number(waves)?;
                 }
-                None => _ = heads.pop(),
+                waves += 2 * (change & 1) - 1;
+                head = sources[at].next()?;
             }
-            if heads.peek().is_none_or(|&Reverse((next, _))| next >> 1 != change >> 1) {
-                times.number(change >> 1)?;
-                counts.number(waves)?;
-            }
+            heads.extend(head.map(|change| Reverse((change, at))));
         }
+        latest.map_or(Ok(()), |time| times.number(time).and_then(|()| counts.number(waves)))?;
         out.write_all(br#"],"state":["#)?;
         io::copy(&mut counts.out.read_back()?, out)?;
         out.write_all(b"]}")

@@ -133,14 +133,14 @@ impl<'a> WaveWriter<'a> {
         self.waits.walk(wave, program, |release| {
             let mut write_release = || {
                 let out = items.next()?;
-                out.write_all(b"[")?;
+                out.put(b"[")?;
                 Items::new(&mut *out).number(row_of(rows, &wave.instructions[release.wait]))?;
-                out.write_all(b",[")?;
+                out.put(b",[")?;
                 let mut operations = Items::new(&mut *out);
                 for (_, operation) in release.operations {
                     operations.row([row_of(rows, operation), 0])?;
                 }
-                out.write_all(b"]]")
+                out.put(b"]]")
             };
             if written.is_ok() {
                 written = write_release();

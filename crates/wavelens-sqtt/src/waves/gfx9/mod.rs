@@ -12,7 +12,7 @@ use super::registers::{compute, message};
 use super::{Engine, Machine as _, Recording};
 use crate::tokens::Token;
 use crate::tokens::gfx9::{Kind, SLOTS_PER_SIMD, anywhere, header, issue, misc, register, traced};
-use crate::{EventKind, Queue, Realtime, Record, ShaderData, Slot, Watermark};
+use crate::{EventKind, Queue, Realtime, Record, ShaderData, Slot, Watermark, accelerated};
 
 /// The slots that four bits can name.
 const SLOT_STRIDE: usize = 16;
@@ -49,6 +49,25 @@ impl<'e, 'a> Machine<'e, 'a> {
             phase: INITIAL_PHASE,
             counters: Counters::default(),
         }
+    }
+
+    #[inline(always)]
+    fn take_run(&mut self, tokens: &[Token]) {
+        let mut phase = self.phase;
+        for &token in tokens {
+            if token.kind() == Kind::Issue as u8 {
+                self.issue(token);
+                continue;
+            }
+            let wave = &mut self.waves
+                [position(traced::SIMD.byte(token.bits), traced::SLOT.byte(token.bits))];
+            if token.kind() == Kind::Instruction as u8 && wave.status == Status::Running {
+                wave.instruction(token.time(), traced::OPERATION.byte(token.bits), &mut phase);
+            } else {
+                self.take_uncommon(token);
+            }
+        }
+        self.phase = phase;
     }
 
     #[inline(always)]
@@ -225,21 +244,10 @@ impl<'a> super::Machine<'a> for Machine<'_, 'a> {
     }
 
     fn take(&mut self, tokens: &[Token]) {
-        let mut phase = self.phase;
-        for &token in tokens {
-            if token.kind() == Kind::Issue as u8 {
-                self.issue(token);
-                continue;
-            }
-            let wave = &mut self.waves
-                [position(traced::SIMD.byte(token.bits), traced::SLOT.byte(token.bits))];
-            if token.kind() == Kind::Instruction as u8 && wave.status == Status::Running {
-                wave.instruction(token.time(), traced::OPERATION.byte(token.bits), &mut phase);
-            } else {
-                self.take_uncommon(token);
-            }
-        }
-        self.phase = phase;
+        accelerated(
+            #[inline(always)]
+            || self.take_run(tokens),
+        );
     }
 
     fn close(&mut self) {

@@ -61,7 +61,9 @@ pub(super) enum Status {
     AwaitingPc,
 }
 
+/// Its size is a power of two, so that finding one takes a shift.
 #[derive(Default)]
+#[repr(align(512))]
 pub(super) struct LiveWave {
     pub status: Status,
     pub recording: Recording,

@@ -15,6 +15,7 @@ use crate::tokens::rdna::{
 use crate::tokens::{Token, field};
 use crate::{
     Category, Event, EventKind, OtherSimd, Queue, Realtime, Record, ShaderData, Slot, Watermark,
+    accelerated,
 };
 
 const SLOTS: usize = 32;
@@ -85,6 +86,7 @@ impl<'e, 'a> Machine<'e, 'a> {
         }
     }
 
+    #[inline(always)]
     fn take_run(&mut self, tokens: &[Token]) {
         // In order of frequency. A jump table is predicted worse than this chain.
         for &token in tokens {
@@ -101,8 +103,9 @@ impl<'e, 'a> Machine<'e, 'a> {
                     _ => self.instruction(time, bits, operation),
                 }
             } else if token.kind() == Kind::Ready as u8 {
-                slots_in_mask(bits)
-                    .for_each(|slot| self.waves[usize::from(slot) % SLOTS].ready(time));
+                for slot in slots_in_mask(bits) {
+                    self.waves[usize::from(slot) % SLOTS].ready(time);
+                }
             } else if token.kind() == Kind::Immediate as u8 {
                 self.immediate(time, self.layout.immediate_slot.byte(bits));
             } else {
@@ -380,7 +383,10 @@ impl<'a> super::Machine<'a> for Machine<'_, 'a> {
 
     fn take(&mut self, tokens: &[Token]) {
         for run in tokens.chunks(TOKENS_BETWEEN_RELEASES) {
-            self.take_run(run);
+            accelerated(
+                #[inline(always)]
+                || self.take_run(run),
+            );
             self.release_retired(run[run.len() - 1].time());
         }
     }

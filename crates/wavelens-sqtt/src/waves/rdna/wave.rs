@@ -17,7 +17,9 @@ pub(super) enum Status {
     Trapped,
 }
 
+/// Its size is a power of two, so that finding one takes a shift.
 #[derive(Default)]
+#[repr(align(256))]
 pub(super) struct LiveWave {
     pub status: Status,
     /// It is kept a while longer, since its last new-PC token can come after its end.
