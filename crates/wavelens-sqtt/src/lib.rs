@@ -22,6 +22,7 @@
 
 mod accelerated;
 mod batch;
+mod boxed;
 mod capture;
 mod convert;
 mod decode;

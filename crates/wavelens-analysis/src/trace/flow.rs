@@ -18,8 +18,8 @@ const UNPLACED: u32 = u32::MAX;
 struct Visit {
     /// When it last ran, in the piece with this number.
     last_run: (u64, i64),
-    /// The instruction that it last followed.
-    previous: u32,
+    /// The last two instructions that it followed. Most places where paths join have two.
+    previous: [u32; 2],
     is_barrier: bool,
 }
 
@@ -79,8 +79,8 @@ impl<'a> Flow<'a> {
                 slowest = (lost, index);
             }
             let (from, can_jump) = previous;
-            if visit.previous != from && from != UNPLACED {
-                visit.previous = from;
+            if visit.previous[0] != from && visit.previous[1] != from && from != UNPLACED {
+                visit.previous = [from, visit.previous[0]];
                 self.edges.insert((from, index));
             }
             if index <= from && can_jump && visit.last_run.0 == piece {
@@ -109,7 +109,7 @@ impl Sink for Flow<'_> {
         self.sums.resize_with(self.code.kernels.len(), WaveSums::default);
         self.visits.extend(self.code.instructions[self.visits.len()..].iter().map(|facts| Visit {
             last_run: (0, 0),
-            previous: UNPLACED,
+            previous: [UNPLACED; 2],
             is_barrier: facts.unit == Unit::Barrier,
         }));
 

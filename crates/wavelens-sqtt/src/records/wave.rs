@@ -243,6 +243,16 @@ impl Wave {
         Self { instructions: rest, barriers, timeline, piece, ..*self }
     }
 
+    /// The same ahead of its record `at`, and ahead of the span in which that lies.
+    pub(crate) fn split_at(&mut self, at: usize) -> Self {
+        let (mut time, limit) = (self.timeline_begin(), self.instructions[at].time);
+        let over = self.timeline.iter().take_while(|span| {
+            time += Cycles(span.cycles.into());
+            at > 0 && time <= limit
+        });
+        self.split_off(at, over.count())
+    }
+
     /// Makes one piece of this and the `next`.
     pub fn append(&mut self, next: &Self) {
         self.barriers.extend(next.barriers.iter().map(|at| self.instructions.len() + at));

@@ -88,7 +88,7 @@ impl<'a> Stitcher<'a> {
             let last_done = reached.map_or(total, |reached| reached.index) - 1;
             let mut clues = clues.split_off(last_done);
             clues.anchors.retain(|anchor| anchor.index > 0);
-            let rest = split_off(wave, last_done + inserted.len());
+            let rest = wave.split_at(last_done + inserted.len());
             let next = reached.map(|reached| reached.id);
             self.rests.insert(wave.slot, Rest { wave: rest, clues, next, skipped });
         } else if clues.is_cut_short {
@@ -98,16 +98,6 @@ impl<'a> Stitcher<'a> {
         }
         (!has_more || !wave.instructions.is_empty()).then(|| self.linker.program.clone())
     }
-}
-
-/// Splits `wave` ahead of its record `at`, and its timeline ahead of the span in which that lies.
-fn split_off(wave: &mut Wave, at: usize) -> Wave {
-    let (mut time, limit) = (wave.timeline_begin(), wave.instructions[at].time);
-    let over = wave.timeline.iter().take_while(|span| {
-        time += Cycles(span.cycles.into());
-        at > 0 && time <= limit
-    });
-    wave.split_off(at, over.count())
 }
 
 /// Puts each record ahead of the one at its index.

@@ -7,13 +7,15 @@
 
 use std::ops::Range;
 
+use crate::boxed::boxed;
+
 /// The places at which a token may begin, in one stretch of the trace.
-pub(super) const STRETCH: usize = 1 << 14;
+pub(super) const STRETCH: usize = ROOM - 2;
 
 const LANES: usize = 4;
 const TICKS_AT: u32 = u16::BITS;
-const COUNT_AT: u32 = 49;
-const PLACES: usize = 1 << TICKS_AT;
+const COUNT_AT: u32 = 50;
+const ROOM: usize = 1 << (u64::BITS - COUNT_AT);
 
 /// The state of a walk, or a step of it, in one word: a step is then one addition. From the low
 /// bits up it has the place, the ticks of the clock, and the count of kept tokens.
@@ -43,17 +45,13 @@ impl Mark {
 
 /// Its arrays are as long as a [`Mark`] can count, which spares the walk all bounds checks.
 pub(super) struct Walker<K> {
-    keys: Box<[K; PLACES]>,
-    marks: Box<[Mark; 1 << (u64::BITS - COUNT_AT)]>,
-}
-
-fn zeroed<T: Clone + Default, const N: usize>() -> Box<[T; N]> {
-    vec![T::default(); N].try_into().ok().expect("the length is that of the array")
+    keys: Box<[K; ROOM]>,
+    marks: Box<[Mark; ROOM]>,
 }
 
 impl<K: Copy + Default> Walker<K> {
     pub fn new() -> Self {
-        Self { keys: zeroed(), marks: zeroed() }
+        Self { keys: boxed(), marks: boxed() }
     }
 
     /// For each place of the stretch, what tells the step over a token that begins there.
@@ -141,8 +139,8 @@ impl<K: Copy + Default> Walker<K> {
 }
 
 #[inline(always)]
-fn after<K: Copy>(keys: &[K; PLACES], mark: Mark, step_at: impl Fn(K, usize) -> Mark) -> Mark {
-    Mark(mark.0 + step_at(keys[mark.place()], mark.place()).0)
+fn after<K: Copy>(keys: &[K; ROOM], mark: Mark, step_at: impl Fn(K, usize) -> Mark) -> Mark {
+    Mark(mark.0 + step_at(keys[mark.place() % ROOM], mark.place()).0)
 }
 
 #[cfg(test)]

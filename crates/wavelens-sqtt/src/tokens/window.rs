@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use crate::Progress;
+use crate::boxed::boxed;
 
 /// A power of two, so that masking a position spares the hot loops a bounds check.
 const POSITIONS: usize = 64 << 10;
@@ -26,11 +27,10 @@ pub(crate) struct Window<'a> {
 
 impl<'a> Window<'a> {
     pub fn new(reader: &'a mut (dyn Read + Send), on_progress: Progress<'a>) -> io::Result<Self> {
-        let buffer = vec![0; POSITIONS + 8].try_into().expect("the length is that of the array");
         let mut window = Self {
             reader,
             on_progress,
-            buffer,
+            buffer: boxed(),
             len: 0,
             offset: 0,
             is_last: false,

@@ -5,6 +5,7 @@ mod folder;
 mod index;
 mod json;
 mod kernels;
+mod long_wave;
 mod occupancy;
 mod releases;
 mod replay;
@@ -12,6 +13,7 @@ mod side_files;
 mod sources;
 mod table;
 mod wave_file;
+mod waves;
 pub(crate) mod write;
 
 pub(crate) use wavelens_inputs::names::{LISTING, VIEWER_INDEX as INDEX};

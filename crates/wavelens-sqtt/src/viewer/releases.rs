@@ -12,6 +12,8 @@ const STEP: Cycles = Cycles(4);
 /// What release 0.1.6 gives FP64 on gfx11, and what the header of every such GPU's trace says.
 const FP64_CYCLES: (i64, i64) = (16, 32);
 
+/// It may see the end of a piece again, at the start of the next.
+///
 /// `retires_at` tells whether the folder's occupancy has the wave's retirement at a time.
 pub(super) fn unify(wave: &mut Wave, program: &Program, retires_at: impl Fn(Cycles) -> bool) {
     let is = |record: &Execution, test: fn(&Instruction) -> bool| {
@@ -38,6 +40,7 @@ pub(super) fn unify(wave: &mut Wave, program: &Program, retires_at: impl Fn(Cycl
             });
             // It also leaves out the wait before `s_endpgm`, and ends the wave a step later.
             if let [.., before, last] = &mut records[..]
+                && !wave.piece.has_more
                 && (last.category, last.stall_cycles) == (Category::Message, 0)
                 && before.end() < last.time
             {
@@ -45,11 +48,12 @@ pub(super) fn unify(wave: &mut Wave, program: &Program, retires_at: impl Fn(Cycl
                     Execution::new(before.end().0, last.category, 0, (last.end() - before.end()).0);
                 *last = Execution { id: last.id, ..whole };
             }
-            if !retires_at(wave.end) && retires_at(wave.end - STEP) {
+            if !wave.piece.has_more && !retires_at(wave.end) && retires_at(wave.end - STEP) {
                 wave.end -= STEP;
             }
         }
         Generation::Gfx10 | Generation::Gfx11 => {
+            wave.barriers.clear();
             for at in 0..records.len() {
                 let record = records[at];
                 match record.category {

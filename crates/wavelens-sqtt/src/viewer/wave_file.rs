@@ -8,17 +8,21 @@ use crate::{Error, Execution, InstructionId, Span, State, Wave};
 
 const KEYS: [&str; 7] = ["cu", "simd", "slot", "begin", "end", "instructions", "timeline"];
 
-/// Reads `file` into `wave`, whose memory is used again. In place of its id, each instruction gets
-/// the number of its row in the folder's listing.
-pub(super) fn read(file: &InputFile, with_timeline: bool, wave: &mut Wave) -> Result<(), Error> {
-    read_field(file, ("wave", true), |json| Ok(read_object(json, with_timeline, wave)?))
+/// Which of a file's two long lists to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lists {
+    Neither,
+    Instructions,
+    Both,
 }
 
-fn read_object(
-    json: &mut JsonReader<'_>,
-    with_timeline: bool,
-    wave: &mut Wave,
-) -> Result<(), JsonError> {
+/// Reads `file` into `wave`, whose memory is used again. In place of its id, each instruction gets
+/// the number of its row in the folder's listing.
+pub(super) fn read(file: &InputFile, lists: Lists, wave: &mut Wave) -> Result<(), Error> {
+    read_field(file, ("wave", true), |json| Ok(read_object(json, lists, wave)?))
+}
+
+fn read_object(json: &mut JsonReader<'_>, lists: Lists, wave: &mut Wave) -> Result<(), JsonError> {
     wave.instructions.clear();
     wave.barriers.clear();
     wave.timeline.clear();
@@ -31,8 +35,10 @@ fn read_object(
             "slot" => wave.slot.index = number(json, cell)?,
             "begin" => wave.begin = number(json, time)?,
             "end" => wave.end = number(json, time)?,
-            "instructions" => read_rows(json, &mut wave.instructions, execution)?,
-            "timeline" if with_timeline => read_rows(json, &mut wave.timeline, span)?,
+            "instructions" if lists != Lists::Neither => {
+                read_rows(json, &mut wave.instructions, execution)?
+            }
+            "timeline" if lists == Lists::Both => read_rows(json, &mut wave.timeline, span)?,
             _ => json.skip_table()?,
         }
         Ok(())
@@ -52,7 +58,7 @@ fn read_rows<const N: usize, T>(
 }
 
 #[inline(always)]
-fn execution([at, kind, stall, duration, row]: [i64; 5]) -> Result<Execution, String> {
+pub(super) fn execution([at, kind, stall, duration, row]: [i64; 5]) -> Result<Execution, String> {
     Ok(Execution {
         time: time(at)?,
         stall_cycles: cell(stall)?,
@@ -63,7 +69,7 @@ fn execution([at, kind, stall, duration, row]: [i64; 5]) -> Result<Execution, St
 }
 
 #[inline(always)]
-fn span([state, cycles]: [i64; 2]) -> Result<Span, String> {
+pub(super) fn span([state, cycles]: [i64; 2]) -> Result<Span, String> {
     let known = State::ALL.get(usize::from(cell::<u8>(state)?));
     Ok(Span { state: known.copied().unwrap_or(State::Empty), cycles: cell(cycles)? })
 }

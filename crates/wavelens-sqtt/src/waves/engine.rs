@@ -42,12 +42,11 @@ impl<'a> Engine<'a> {
         wants_timelines: bool,
         piece_period: u64,
     ) -> Self {
-        let slots = position(Slot { cu: u8::MAX, simd: u8::MAX, index: u8::MAX }) + 1;
         let (registers, batch, spare, handed_on, period_began) = Default::default();
         Self {
             library,
             registers,
-            residents: vec![None; slots],
+            residents: Vec::new(),
             health: Health::new(generation),
             wants_timelines,
             batch,
@@ -101,7 +100,11 @@ impl<'a> Engine<'a> {
             .extend(self.registers.launch(Cycles(time), queue, initiator).map(Record::Launch));
     }
 
+    #[inline]
     pub(super) fn resident(&mut self, slot: Slot) -> &mut Option<Pc> {
+        if self.residents.len() <= position(slot) {
+            self.residents.resize(position(slot) + 1, None);
+        }
         &mut self.residents[position(slot)]
     }
 

@@ -7,7 +7,9 @@ use std::path::Path;
 use serde_json::Value;
 use wavelens_core::{Cycles, Generation};
 use wavelens_sqtt::write::{Simulation, TraceEvent};
-use wavelens_sqtt::{Conversion, Converted, Error, Totals, convert};
+use wavelens_sqtt::{
+    Collected, Conversion, Converted, Error, Program, Sink, Totals, Watermark, Wave, convert,
+};
 
 use crate::support::*;
 
@@ -72,6 +74,41 @@ fn a_folder_read_back_is_written_the_same_again() {
     let (first, second) = (files(&first), files(&second));
     assert_eq!(first[&format!("{FOLDER}/source_0_copy.hip")], "// the kernel");
     assert_eq!(first, second);
+}
+
+#[test]
+fn long_waves_pass_through_a_folder_in_pieces_and_stay_the_same() {
+    struct Pieces(usize, Cycles);
+    impl Sink for Pieces {
+        fn wave(&mut self, wave: &Wave, _: &Program, watermark: Watermark) -> Result<(), Error> {
+            assert!(wave.instructions.iter().all(|record| record.time >= self.1));
+            *self = Self(self.0 + 1, self.1.max(watermark.everywhere()));
+            Ok(())
+        }
+    }
+    let root = tempfile::tempdir().unwrap();
+    let [raw, first, second] = ["raw", "first", "second"].map(|name| root.path().join(name));
+    let simulation = Simulation {
+        resident_workgroups: 1,
+        rounds: 1,
+        loop_iterations: 60_000,
+        ..Simulation::new(Generation::Gfx9)
+    };
+    write_capture(&raw, LOOP, &[simulated(simulation, LOOP)]);
+    convert_all(&raw, &first).unwrap();
+    convert_all(&first, &second).unwrap();
+    assert!(files(&first) == files(&second));
+
+    let [raw, decoded] = [raw, first].map(|folder| {
+        let (dispatch, mut sinks) =
+            (find(&folder).0.remove(0), (Collected::default(), Pieces(0, Cycles(0))));
+        dispatch.replay(&dispatch.engines[0], &mut sinks, &|_| ()).unwrap();
+        let (Collected { mut waves, .. }, Pieces(pieces, _)) = sinks;
+        assert!(pieces > waves.len());
+        waves.sort_by_key(|wave| (wave.begin, wave.slot.simd, wave.slot.index));
+        waves
+    });
+    assert!(raw == decoded);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod captures;
 #[cfg(unix)]
-mod sessions;
+mod transcripts;
 
 use std::fs;
 use std::path::{Path, PathBuf};

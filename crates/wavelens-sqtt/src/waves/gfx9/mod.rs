@@ -10,6 +10,7 @@ use self::wave::{LiveWave, Status};
 pub(crate) use self::wave::{OPERATIONS, Operation, report_delay};
 use super::registers::{compute, message};
 use super::{Engine, Machine as _, Recording};
+use crate::boxed::boxed;
 use crate::tokens::Token;
 use crate::tokens::gfx9::{Kind, SLOTS_PER_SIMD, anywhere, header, issue, misc, register, traced};
 use crate::{EventKind, Queue, Realtime, Record, ShaderData, Slot, Watermark, accelerated};
@@ -22,7 +23,7 @@ const LANES_OF_A_WAVE: u8 = 64;
 pub(crate) struct Machine<'e, 'a> {
     engine: &'e mut Engine<'a>,
     traced_cu: u8,
-    waves: [LiveWave; 4 * SLOT_STRIDE],
+    waves: Box<[LiveWave; 4 * SLOT_STRIDE]>,
     phase: u8,
     counters: Counters,
 }
@@ -45,7 +46,7 @@ impl<'e, 'a> Machine<'e, 'a> {
         Self {
             engine,
             traced_cu: header::TRACED_CU.byte(header),
-            waves: std::array::from_fn(|_| LiveWave::default()),
+            waves: boxed(),
             phase: INITIAL_PHASE,
             counters: Counters::default(),
         }
