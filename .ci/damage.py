@@ -30,6 +30,9 @@ ANY_INPUT = [
     "report in -o out.html",
     "export in -o dataset --format parquet",
     "diff whole in",
+    "whatif in",
+    "ops in",
+    "isa in",
 ]
 
 # A case of the corpus, the largest file in it that matches, and the command.
@@ -64,6 +67,13 @@ KINDS = [
     ("traces/rebuilt-rocpd-decode/input", "*", "digest in"),
     ("traces/rebuilt-pftrace-decode/input", "*", "digest in"),
     ("traces/frame-basic/input", "*.json.gz", "digest in"),
+    ("traces/torch-mi300-bert/input", "*", "ops in"),
+    ("att/gfx950-fp4gemm_bn64_ns2_orig/input", "*.att", "whatif in"),
+    # `compiled/run` makes these, and gives their folder as the corpus.
+    ("built", "host.o", "isa FILE"),
+    ("built", "gfx942.s", "isa FILE"),
+    ("built", "*.amdgcn", "isa in"),
+    ("built", "matmul.json", "isa in"),
 ]
 
 
@@ -106,10 +116,11 @@ def damaged(whole: bytes, places: int) -> Iterator[tuple[str, bytes]]:
 
 
 def can_show_cut(file: Path, whole: bytes, end: int) -> bool:
-    """A CSV may end in a row's last cell, and a thread trace wherever no wave runs."""
+    """A CSV may end in a row's last cell, a thread trace wherever no wave runs, and assembly at any
+    line."""
     if file.suffix == ".csv":
         return b"," in whole[end:].split(b"\n", 1)[0] and whole[end - 1 : end] != b"\n"
-    return file.suffix != ".att"
+    return file.suffix not in (".att", ".s", ".amdgcn")
 
 
 def faults(wavelens: Path, folder: Path, file: Path, own: str, places: int) -> Iterator[str]:
@@ -134,7 +145,7 @@ def faults(wavelens: Path, folder: Path, file: Path, own: str, places: int) -> I
 def main(wavelens: str, corpus: str, places: str = "100", only: str = "") -> int:
     count = 0
     for case, pattern, command in KINDS:
-        if only not in f"{case}/{pattern}":
+        if only not in f"{case}/{pattern}" or (case == "built") != (only == "built"):
             continue
         with tempfile.TemporaryDirectory() as name:
             folder, source = Path(name), Path(corpus, case).resolve()

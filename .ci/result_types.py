@@ -99,12 +99,15 @@ class Form:
         if choices := self.choices(schema):
             return union([self.type(it) for it in choices])
         kinds = schema.get("type", "any")
-        return union([self.kind(it, schema) for it in ([kinds] if isinstance(kinds, str) else kinds)])
+        return union(
+            [self.kind(it, schema) for it in ([kinds] if isinstance(kinds, str) else kinds)]
+        )
 
     def kind(self, kind: str, schema: Schema) -> str:
         if kind == "array":
             items = schema.get("items")
-            return f"list[{union([self.type(it) for it in (items if isinstance(items, list) else [items])])}]"
+            types = [self.type(it) for it in (items if isinstance(items, list) else [items])]
+            return f"list[{union(types)}]"
         if kind == "object":
             return f"Map[{self.type(schema.get('additionalProperties'))}]"
         return PLAIN.get(kind, "Any")

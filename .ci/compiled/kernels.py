@@ -1,4 +1,5 @@
 """Compiles some Triton kernels for AMD GPUs into TRITON_CACHE_DIR. It needs no GPU."""
+
 import sys
 
 import triton
@@ -21,7 +22,16 @@ def matmul(a, b, c, n, k, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr):
 
 
 def build(gpu, tile, stages):
-    signature = dict(a="*fp16", b="*fp16", c="*fp16", n="i32", k="i32", M="constexpr", N="constexpr", K="constexpr")
+    signature = dict(
+        a="*fp16",
+        b="*fp16",
+        c="*fp16",
+        n="i32",
+        k="i32",
+        M="constexpr",
+        N="constexpr",
+        K="constexpr",
+    )
     aligned = {(at,): [["tt.divisibility", 16]] for at in range(5)}
     source = ASTSource(matmul, signature, dict(M=tile, N=tile, K=64), aligned)
     target = GPUTarget("hip", gpu, 64 if gpu.startswith("gfx9") else 32)

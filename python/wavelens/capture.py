@@ -12,7 +12,7 @@ from .table import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any, Literal, TypeVar
 
     from typing_extensions import Unpack
@@ -22,9 +22,19 @@ if TYPE_CHECKING:
     R = TypeVar("R")
 
 
+_SELECTION = {"kernel", "dispatch", "trace_counters", "trace_counter_period"}
+_SELECTION |= {"specs_correction", "as_recorded", "communication"}
+
+
+def _checked(selection: Mapping[str, object]) -> Mapping[str, object]:
+    for name in selection.keys() - _SELECTION:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    return selection
+
+
 def _keywords(arguments: dict[str, Any], *others: str) -> dict[str, object]:
     """The keywords among a function's `locals()`, with those of `**selection`."""
-    given = {**arguments, **arguments.get("selection", {})}
+    given = {**arguments, **_checked(arguments.get("selection", {}))}
     return {name: it for name, it in given.items() if name not in ("self", "selection", *others)}
 
 
@@ -267,7 +277,7 @@ class Capture:
         if name not in _native.table_names():
             known = ", ".join(_native.table_names())
             raise Error(f"no table is called {name!r}; there are {known}", [])
-        arguments = [*command.flags(selection), "--", *self.paths]
+        arguments = [*command.flags(_checked(selection)), "--", *self.paths]
         rows, notes = _native.rows(name, arguments, self._threads)
         command.warn(notes, 1)
         return Table(name, rows)

@@ -8,9 +8,10 @@ from . import _native
 class Table:
     """Rows that Polars, pandas, PyArrow and DuckDB take as an Arrow stream, as often as they like.
 
-    >>> polars.DataFrame(table)
-    >>> pandas.DataFrame.from_arrow(table)
-    >>> duckdb.sql("SELECT count(*) FROM table")
+    >>> waves = capture.table("wavelens_wave")
+    >>> polars.DataFrame(waves)
+    >>> pandas.DataFrame.from_arrow(waves)
+    >>> duckdb.sql("SELECT count(*) FROM waves")
     """
 
     def __init__(self, name: str, rows: _native.Rows) -> None:

@@ -4,6 +4,7 @@
 mod commands;
 mod console;
 pub mod embedded;
+mod help;
 #[cfg(unix)]
 mod signals;
 mod version;
@@ -12,8 +13,8 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use clap::Parser;
 use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::{Command, TooSlow};
 use crate::console::Console;
@@ -51,7 +52,8 @@ struct Cli {
 
 /// A path where a command should be means `summary`. Any other word may be a misspelt command.
 fn parse(mut arguments: Vec<OsString>) -> Cli {
-    Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
+    let matches = help::grouped(Cli::command()).try_get_matches_from(&arguments);
+    matches.and_then(|it| Cli::from_arg_matches(&it)).unwrap_or_else(|error| {
         let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
         let is_path = word.is_some_and(|word| {
             word == "-" || word.contains(['/', '.']) || Path::new(&word).exists()

@@ -11,9 +11,9 @@ fn output(arguments: &[&str], library: &str) -> String {
 fn commands() -> Vec<String> {
     let help = output(&["--help"], "");
     let listed =
-        help.lines().skip_while(|line| *line != "Commands:").take_while(|it| !it.is_empty());
+        help.lines().skip_while(|line| !line.ends_with('?')).take_while(|&it| it != "Options:");
     let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    names.filter(|name| !["", "help"].contains(name)).map(String::from).collect()
+    names.map(String::from).collect()
 }
 
 #[test]

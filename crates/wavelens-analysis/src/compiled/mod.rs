@@ -41,6 +41,13 @@ impl Compiled {
         }
     }
 
+    /// Whether the two have the same loops and as many flaws, wherever those lie.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let unplaced = |it: &CompiledLoop| CompiledLoop { begin: 0, end: 0, ..it.clone() };
+        self.loops.iter().map(unplaced).eq(other.loops.iter().map(unplaced))
+            && self.flaws.len() == other.flaws.len()
+    }
+
     /// The position of the loop that looks most costly: the innermost with the longest iteration.
     pub fn main_loop(&self) -> Option<usize> {
         let has_inner = |at: usize| {

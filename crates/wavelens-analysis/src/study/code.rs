@@ -110,8 +110,11 @@ impl Build {
         (build, unread)
     }
 
+    /// Assembly and its object are alike, although their addresses may differ.
     fn is_like(&self, other: &Self) -> bool {
+        let codes = self.compiled.as_ref().zip(other.compiled.as_ref());
         (self.variant.gpu, &self.resources) == (other.variant.gpu, &other.resources)
+            && codes.is_none_or(|(own, other)| own.is_like(other))
     }
 }
 

@@ -48,6 +48,7 @@ pub(super) fn read(
     };
     let digest = digest_files(&files, Vec::new(), &reading)?;
     if matches!(&digest, Digest::Trace(trace) if trace.is_empty()) {
+        notes.extend(digest.notes().into_iter().filter(|note| note.concern == Concern::Loss));
         return Ok(None);
     }
     let files = digest.traces().iter().map(|trace| trace.input.clone()).collect();

@@ -112,7 +112,8 @@ fn plain_row<const N: usize>(text: &[u8; WINDOW_BYTES]) -> Option<([i64; N], usi
         let (end, mut more) = (if index + 1 == N { b']' } else { b',' }, 0);
         while *text.get(at)? != end {
             // With these 11 digits there are 18 at most, which cannot overflow.
-            value = 10 * value + i64::from(digit(at).filter(|_| more < 11)?);
+            let digit = digit(at).filter(|_| more < 11)?;
+            value = 10 * value + i64::from(digit);
             (at, more) = (at + 1, more + 1);
         }
         (*cell, at) = (value, at + 1);

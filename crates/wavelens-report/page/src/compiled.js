@@ -37,6 +37,6 @@ export function compiledCard(kernel) {
     "card compiled",
     kernelHeading(kernel),
     blockElements(words.details[kernel].code, { cell }),
-    hint("Nothing here was measured. The flags are those of wavelens isa."),
+    hint("All of this was read from the code, and nothing was measured."),
   );
 }

@@ -77,7 +77,12 @@ function modulesCard({ blocks, notes, tree, gpu_ms: value }) {
     "card",
     heading,
     tree.length > 0
-      ? [search, ...fields, graph, hint("Neighbouring layers of one class are one frame. A click on a frame zooms to it.")]
+      ? [
+          search,
+          ...fields,
+          graph,
+          hint("Neighbouring layers of one class are one frame. A click on a frame zooms to it."),
+        ]
       : noteList(notes),
   );
 }

@@ -124,7 +124,7 @@ function kernelFacts({ trace, code, listing, counters, ...kernel }) {
     loop?.cycles_p50 != null && [
       "Main loop",
       `${number(loop.cycles_p50)} cycles`,
-      loop.matrix_pct ? `matrix pipe ${percent(loop.matrix_pct)}` : "median iteration",
+      loop.matrix_pct ? `median; matrix pipe ${percent(loop.matrix_pct)}` : "median iteration",
     ],
     occupancy
       ? [

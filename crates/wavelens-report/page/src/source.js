@@ -1,7 +1,7 @@
 // One source file at a time, with the cost of each line and of all that was inlined into it.
 
 import { fill, h } from "page/dom.js";
-import { fileName, largest, share, sum } from "page/format.js";
+import { counted, fileName, largest, share, sum } from "page/format.js";
 import { chosenCost, costCell, costsOf, ranked } from "page/listing.js";
 import { report } from "page/model.js";
 import { go, here } from "page/place.js";
@@ -87,7 +87,11 @@ export class SourcePane {
     const whole = isMain ? this.listing.whole : this.total([...this.listing.lines.keys()]);
     this.files.forEach((file, at) => {
       const [name, part] = [fileName(report.files[file].path), this.totalOfFile(file)];
-      this.picker.options[at].text = `${name} · ${share(part, whole)} of the kernel`;
+      const size =
+        this.listing.whole > 0
+          ? `${share(part, whole)} of the kernel`
+          : counted(part, "instruction");
+      this.picker.options[at].text = `${name} · ${size}`;
     });
     if (this.file >= 0) this.open(this.file);
   }

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 
 import { SELECTED_INSTRUCTION, onPage, openTab } from "./browser.js";
 import { DEMO, pages, read, report, wavelens, write } from "./captures.js";
-import { cardOf, grouped, json, printed, shown } from "./printed.js";
+import { cardOf, grouped, json, printed, shownIn } from "./commands.js";
 
 const [kernel] = json("summary", DEMO).kernels;
 const edited = kernel.findings.filter((finding) => finding.edit);
@@ -24,7 +24,7 @@ onPage(
       const [title, gain] = await item.locator("h3 > span").allTextContents();
       const first = prose.indexOf(`${at + 1}. ${title}: ${gain} [${rule}]`);
       assert.ok(first >= 0, `${title}: ${gain}`);
-      const own = (await shown(item)).prose;
+      const own = (await shownIn(item)).prose;
       const isWords = (line) => /^(why|try|then): /.test(line);
       const words = own.filter(isWords);
       assert.deepEqual(
@@ -37,7 +37,7 @@ onPage(
       assert.equal(own.includes(`edit: ${edit}`), edit !== null);
     }
     assert.ok(
-      (await shown(page.locator("main"))).prose.includes(prose.find((it) => /^traffic/.test(it))),
+      (await shownIn(page.locator("main"))).prose.includes(prose.find((it) => /^traffic/.test(it))),
     );
   },
 );
@@ -69,7 +69,7 @@ onPage("the phases are those of hotspots, and lead to their code", pages.demo, a
     cardOf(page, "main loop by phase"),
     printed("hotspots", DEMO, "--by", "phase"),
   ];
-  const { prose, rows } = await shown(card);
+  const { prose, rows } = await shownIn(card);
   const withoutBars = (table) => table.map((row) => row.filter((_, at) => table[0][at]));
   assert.deepEqual(withoutBars(rows), withoutBars(command.rows));
   assert.ok(rows[0].includes("in flight"));

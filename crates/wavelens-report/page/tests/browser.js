@@ -34,7 +34,7 @@ export const SIGNS = {
 export function onPage(title, url, check, viewport = { width: 1280, height: 800 }) {
   test(title, { skip: !url && "needs real captures under WAVELENS_CORPUS" }, async () => {
     const page = await browser.newPage({ viewport });
-    page.setDefaultTimeout(Number(process.env.T ?? 20_000));
+    page.setDefaultTimeout(20_000);
     const faults = [];
     page.on("console", (message) => faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(error.stack));

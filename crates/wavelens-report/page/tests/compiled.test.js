@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 
 import { SELECTED_INSTRUCTION, SELECTED_SOURCE, onPage, openTab } from "./browser.js";
 import { pages, report, wavelens, write } from "./captures.js";
-import { json, oneLine, shown } from "./printed.js";
+import { json, oneLine, shownIn } from "./commands.js";
 
 const assembly = (vgprs, body) => `
   .amdgcn_target "amdgcn-amd-amdhsa--gfx950"
@@ -40,7 +40,7 @@ for (const [folder, vgprs, body, shared] of BUILDS) {
 const cache = report("cache", "cache");
 
 onPage("each build has the resources, loops and findings of isa", cache, async (page) => {
-  const [heading, ...kernels] = (await shown(page.locator(".kernels"))).rows;
+  const [heading, ...kernels] = (await shownIn(page.locator(".kernels"))).rows;
   assert.deepEqual(heading, ["Kernel", "VGPRs", "Waves", "Findings"]);
   for (const [at, [folder]] of BUILDS.entries()) {
     await page.locator(".kernels td a").nth(at).click();
@@ -50,7 +50,7 @@ onPage("each build has the resources, loops and findings of isa", cache, async (
       occupancy.waves_per_simd,
       1 - at,
     ]);
-    const { prose, rows } = await shown(page.locator(".compiled"));
+    const { prose, rows } = await shownIn(page.locator(".compiled"));
     const lines = [
       ...prose.slice(0, -1).map((it) => it.replace(":", "")),
       ...rows.map((it) => it.join(" ")),

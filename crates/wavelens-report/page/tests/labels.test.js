@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 
 import { SELECTED_INSTRUCTION, onPage, openTab } from "./browser.js";
 import { pages, report, wavelens } from "./captures.js";
-import { json, printed, rowsOf, shown } from "./commands.js";
+import { json, mostBlamed, printed, rowsOf, shown } from "./commands.js";
 import { real, realPage } from "./corpus.js";
 
 const lower = (texts) => texts.map((text) => text.toLowerCase());
@@ -67,7 +67,7 @@ onPage(
     assert.deepEqual(facts.Calls, [counted.Calls, "counted"]);
     assert.equal(
       parseFloat(facts["Mean duration"][0]) * 1000,
-      json("counters", "counters").workloads[0].kernels[0].mean_ns,
+      json("counters", "counters").workloads[0].kernels[0].durations.mean_ns,
     );
     assert.deepEqual(facts.Share, [
       `${Number(counted["%"]).toFixed(1)}%`,
@@ -91,7 +91,14 @@ onPage(
     assert.ok(kernels[0].name.startsWith(await page.textContent(".kernel-name")));
     const own = lower(await page.locator(".notes li").allTextContents());
     assert.ok(notes.some(({ code }) => code === "impossible_shares"));
-    for (const { code, message } of notes) assert.ok(own.includes(message.toLowerCase()), code);
+    // The roof is that of all kernels, as the page has them all.
+    const ofAll = json("counters", real.impossible).workloads[0].notes;
+    const isOfRoof = ({ code }) => code === "peak_outrun";
+    for (const { code, message } of [
+      ...notes.filter((it) => !isOfRoof(it)),
+      ...ofAll.filter(isOfRoof),
+    ])
+      assert.ok(own.includes(message.toLowerCase()), code);
     const bars = await page.$$eval(".bar-row.wide", (all) =>
       all.map((it) => [parseFloat(it.childNodes[2].textContent), it.textContent]),
     );
@@ -114,8 +121,7 @@ onPage(
   "under Blamed, a source line selects its most blamed load",
   realPage("view=code", real.gemm),
   async (page) => {
-    const { instructions } = json("hotspots", real.gemm, "--top", "100000").profiles[0];
-    const [load, second] = instructions.toSorted((a, b) => b.blamed_cycles - a.blamed_cycles);
+    const [load, second] = mostBlamed(real.gemm);
     const selected = () => page.textContent(`${SELECTED_INSTRUCTION} .text`);
     await page
       .locator(".source .row", { has: page.locator(".address", { hasText: /^98$/ }) })
@@ -124,7 +130,7 @@ onPage(
     await page.getByLabel("Cost", { exact: true }).selectOption("Blamed");
     assert.equal(await selected(), load.instruction);
     const { Blamed: blamed } = await factsOf(page, ".detail");
-    assert.equal(blamed[0], Math.round(load.blamed_cycles).toLocaleString("en-US"));
+    assert.equal(blamed[0], Math.round(load.blamed).toLocaleString("en-US"));
     await page.keyboard.press("h");
     assert.equal(await selected(), second.instruction);
   },

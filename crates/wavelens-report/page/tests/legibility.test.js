@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 
 import { SELECTED_INSTRUCTION, SIGNS, onPage } from "./browser.js";
 import { pages, report, write } from "./captures.js";
-import { json } from "./commands.js";
+import { json, mostBlamed } from "./commands.js";
 import { real, realPage } from "./corpus.js";
 
 const isWhole = (locator) => locator.evaluate((it) => it.scrollWidth <= it.clientWidth);
@@ -14,8 +14,7 @@ for (const width of [1280, 960]) {
     `the awaited load is whole in the detail and in the listing at ${width} pixels`,
     realPage("view=code", real.gemm),
     async (page) => {
-      const { instructions } = json("hotspots", real.gemm, "--top", "100000").profiles[0];
-      const [load] = instructions.toSorted((a, b) => b.blamed_cycles - a.blamed_cycles);
+      const [load] = mostBlamed(real.gemm);
       const link = page.locator(".group", { hasText: "Waits for" }).locator("a").first();
       assert.ok((await link.innerText()).endsWith(load.instruction));
       assert.ok((await isWhole(link)) && (await isWhole(page.locator(".detail"))));
@@ -37,7 +36,7 @@ onPage(
   "every dot of the roofline can be picked",
   realPage("view=counters", real.mixbench),
   async (page) => {
-    const { kernels } = json("counters", real.mixbench, "-b", "roofline").workloads[0].roofline;
+    const { kernels } = json("counters", real.mixbench, "--roofline").workloads[0].roofline;
     const placed = kernels.filter(
       (it) => it.gflops && it.points.some((at) => at.level === "HBM" && at.flops_per_byte),
     );

@@ -37,7 +37,7 @@ onPage("Back returns to the line that was clicked before", pages.demo, async (pa
   await openTab(page, "Code");
   await sourceLine(page, "sum = multiply(").click();
   const first = await address(page);
-  await sourceLine(page, "__syncthreads").click();
+  await sourceLine(page, "    synchronize();").click();
   await page.keyboard.press("ArrowDown");
   assert.notEqual(await address(page), first);
   await back(page);
@@ -153,10 +153,8 @@ onPage(
   "Enter on an address selects it among its neighbours",
   `${pages.demo}#view=code`,
   async (page) => {
-    const { instructions } = json("hotspots", DEMO).profiles[0];
-    const [first, second] = instructions
-      .slice(1)
-      .map((it) => [it.address.toString(16), it.instruction]);
+    const { rows } = json("hotspots", DEMO).profiles[0];
+    const [first, second] = rows.slice(1).map((it) => [it.address.toString(16), it.instruction]);
     for (const [[digits, text], prefix] of [
       [first, "0x"],
       [second, "0X000"],
@@ -201,7 +199,7 @@ onPage(
   "n and p go through every execution, and name its wave",
   `${pages.demo}#view=code`,
   async (page) => {
-    const [{ hits }] = json("hotspots", DEMO).profiles[0].instructions;
+    const [{ hits }] = json("hotspots", DEMO).profiles[0].rows;
     const status = async (not) => {
       const text = await page
         .locator(".status", { hasText: "Execution", hasNotText: not })

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 
 import { onPage, openTab } from "./browser.js";
 import { HOSTILE, report, write } from "./captures.js";
-import { cardOf, json, printed, shown } from "./printed.js";
+import { cardOf, json, printed, shownIn } from "./commands.js";
 
 /** Steps 9 to 11 of a model with two layers. Rank 1 is slower, and waits for the GPU in a step. */
 function writeModel(name, rank) {
@@ -69,16 +69,21 @@ onPage("the table by shape is that of ops", model, async (page) => {
   await openTab(page, "Operators");
   const command = printed("ops", "model");
   assert.equal(command.rows.length, 5);
-  assert.deepEqual(await shown(page.locator(".shapes")), command);
+  const { prose, rows } = await shownIn(page.locator(".shapes"));
+  assert.deepEqual([prose, rows], [command.prose, command.rows]);
   assert.equal(await page.locator("img").count(), 0);
 });
 
-onPage("--gpu gives other roofs, as in ops", report("other", "model", "--gpu", "MI355X"), async (page) => {
-  await openTab(page, "Operators");
-  const found = await shown(page.locator(".shapes"));
-  assert.deepEqual(found, printed("ops", "model", "--gpu", "MI355X"));
-  assert.match(found.prose[1], /^roof: MI355X/);
-});
+onPage(
+  "--gpu gives other roofs, as in ops",
+  report("other", "model", "--gpu", "MI355X"),
+  async (page) => {
+    await openTab(page, "Operators");
+    const found = await shownIn(page.locator(".shapes"));
+    assert.deepEqual(found, printed("ops", "model", "--gpu", "MI355X"));
+    assert.match(found.prose[1], /^roof: MI355X/);
+  },
+);
 
 onPage("a dot of the roofline is a row of ops, and chooses it", model, async (page) => {
   await openTab(page, "Operators");
@@ -100,7 +105,7 @@ onPage("a dot of the roofline is a row of ops, and chooses it", model, async (pa
     assert.equal(ofRoof, Number(row.pct_of_roof.toFixed(1)));
     await dot.click();
     assert.ok((await page.textContent(".shapes tr[aria-current]")).includes(row.shape));
-    const kernels = (await shown(cardOf(page, name))).rows.slice(1);
+    const kernels = (await shownIn(cardOf(page, name))).rows.slice(1);
     assert.deepEqual(
       kernels.map(([, calls, kernel]) => [Number(calls), kernel]),
       row.kernels.map((it) => [it.calls, it.name]),
@@ -114,7 +119,7 @@ onPage("the flame graph has the modules and shares of ops", model, async (page) 
   await openTab(page, "Operators");
   const { prose, rows } = printed("ops", "model", "--by", "module");
   const card = cardOf(page, "by module");
-  assert.deepEqual((await shown(card)).prose.slice(0, prose.length), prose);
+  assert.deepEqual((await shownIn(card)).prose.slice(0, prose.length), prose);
   assert.deepEqual(await card.locator(".flame > *").allTextContents(), [
     "all GPU time 100.0%",
     ...rows.slice(1).map((row) => `${row.at(-1)} ${row[1]}`),
@@ -125,7 +130,7 @@ onPage("the flame graph has the modules and shares of ops", model, async (page) 
 onPage("choosing a step shows its split, as ops gives it", model, async (page) => {
   await openTab(page, "Timeline");
   const [heading, ...steps] = printed("ops", "model", "--by", "step").rows;
-  assert.deepEqual((await shown(page.locator(".step-splits"))).rows, [heading, ...steps]);
+  assert.deepEqual((await shownIn(page.locator(".step-splits"))).rows, [heading, ...steps]);
   const assertChosen = async (at) => {
     const cell = (title) => steps[at][heading.indexOf(title)];
     assert.equal(await page.textContent(".chosen-step h3"), `ProfilerStep#${9 + at}`);
@@ -151,7 +156,7 @@ onPage("choosing a step shows its split, as ops gives it", model, async (page) =
 
 onPage("the gaps are the longest of all ranks, in the words of digest", model, async (page) => {
   await openTab(page, "Timeline");
-  const [heading, ...gaps] = (await shown(cardOf(page, "idle gaps, over all ranks"))).rows;
+  const [heading, ...gaps] = (await shownIn(cardOf(page, "idle gaps, over all ranks"))).rows;
   assert.deepEqual(heading, ["idle", "at", "rank", "device", "why", "before"]);
   const all = json("digest", "model")
     .ranks.flatMap(({ rank, gpu }) => gpu.longest_gaps.map((gap) => ({ rank, ...gap })))

@@ -96,8 +96,9 @@ onPage(
     const cycles = async () => Number(await page.getAttribute(SIGNS.Waves, "data-cycles"));
     const picture = () => page.$eval(".tracks canvas", (canvas) => canvas.toDataURL());
     const [whole, before] = [await cycles(), await picture()];
-    const { x, y } = await page.locator(".tracks").boundingBox();
-    await page.mouse.move(x + 400, y + 48);
+    const { x, y, height } = await page.locator(".tracks").boundingBox();
+    const onLane = y + height - 40;
+    await page.mouse.move(x + 400, onLane);
     await page.mouse.wheel(0, -600);
     await page.waitForSelector(`${SIGNS.Waves}:not([data-cycles="${whole}"])`);
     assert.ok((await cycles()) < whole / 4);
@@ -105,7 +106,7 @@ onPage(
     for (let press = 0; press < 16; press++) await page.keyboard.press("w");
     await page.waitForSelector('.timeline[data-cycles="24"]');
 
-    await page.mouse.click(x + 401, y + 48);
+    await page.mouse.click(x + 401, onLane);
     assert.ok(
       (await page.textContent(".tip > :first-child")).endsWith(
         await page.textContent(`${SELECTED_INSTRUCTION} .text`),

@@ -33,7 +33,10 @@ pub(super) fn offer(inventory: &Inventory, dispatches: &[Dispatch], notes: &mut 
         groups.resize_with(groups.len().max(at + 1), Vec::new);
         groups[at].push(dispatch);
     }
-    let is_build = |it: &InputFile| it.kind() != Kind::Listing && it.code_object_id().is_none();
+    let is_build = |it: &InputFile| match it.kind() {
+        Kind::CodeObject => it.code_object_id().is_none(),
+        kind => kind != Kind::Listing,
+    };
     let given = dispatches.first().map(|_| compiled_files(inventory)).unwrap_or_default();
     let mut files = Vec::from_iter(given.into_iter().filter(|it| is_build(it)).cloned());
     // A trace that is given alone still finds the objects beside it.

@@ -1,4 +1,4 @@
-//! Times `wavelens att` beside AMD's decoder, on long traces grown from real captures.
+//! Times the commands that read thread traces beside AMD's decoder, on one engine's long trace.
 //!
 //! `cargo bench --bench att -- DECODER.so MEGABYTES CAPTURE...`
 
@@ -9,16 +9,26 @@ mod peer;
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Instant;
+use std::{env, fs};
 
 use anyhow::bail;
 
-use self::common::{Cost, measure};
+use self::common::measure;
 use self::grow::Grown;
 use self::peer::Peer;
 
-const WAVELENS: &str = env!("CARGO_BIN_EXE_wavelens");
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
+
+/// Each with the ratio to the peer that it should reach. JSON comes last, since the disk stays busy
+/// with its gigabytes for a while.
+const COMMANDS: [(&str, f64); 6] = [
+    ("att in -o out --formats csv --threads 1", 5.0),
+    ("att in -o out --formats csv --threads 2", 8.0),
+    ("summary in --threads 2", 4.0),
+    ("hotspots in --threads 2", 3.0),
+    ("report in -o out.html --threads 2", 3.0),
+    ("att in -o out --threads 2", 2.0),
+];
 
 fn main() -> anyhow::Result<()> {
     let arguments = common::arguments();
@@ -26,70 +36,37 @@ fn main() -> anyhow::Result<()> {
         bail!("usage: cargo bench --bench att -- DECODER.so MEGABYTES CAPTURE...");
     };
     let (peer, bytes) = (Peer::load(decoder.as_ref())?, megabytes.parse::<usize>()? * 1_000_000);
-    let mut out = io::stdout();
-    writeln!(
-        out,
-        "| Grown from | AMD, decoding | CSV | Ratio | CSV and JSON | Peak memory | 2 threads / 2 processes |"
-    )?;
-    writeln!(out, "|---|--:|--:|--:|--:|--:|--:|")?;
-    captures.iter().try_for_each(|capture| {
-        Ok(writeln!(out, "| {capture} | {} |", row(&peer, capture, bytes)?)?)
-    })
-}
-
-fn att(capture: &Path, out: &str, formats: &str, threads: &str) -> anyhow::Result<Cost> {
-    let out = capture.with_file_name(out);
-    let (input, output) = (capture.to_string_lossy(), out.to_string_lossy());
-    let cost = measure(&[
-        WAVELENS,
-        "att",
-        &input,
-        "-o",
-        &output,
-        "--formats",
-        formats,
-        "--threads",
-        threads,
-    ])?;
-    std::fs::remove_dir_all(&out)?;
-    Ok(cost)
-}
-
-fn two_processes(capture: &Path) -> anyhow::Result<f64> {
-    let start = Instant::now();
-    std::thread::scope(|scope| {
-        let other = scope.spawn(|| att(capture, "other", "csv", "1"));
-        att(capture, "out", "csv", "1").and(other.join().expect("the thread does not panic"))
-    })?;
-    Ok(start.elapsed().as_secs_f64())
-}
-
-fn row(peer: &Peer, capture: &str, bytes: usize) -> anyhow::Result<String> {
-    let (grown, scratch) = (Grown::from(capture, bytes)?, tempfile::tempdir()?);
-    let (one, two) = (scratch.path().join("one"), scratch.path().join("two"));
-    grown.write(&one, 1)?;
-    grown.write(&two, 2)?;
-    let decode = peer.decoder_of(&one, &grown.trace)?;
-
-    let mut best = [f64::MAX; 4];
-    for _ in 0..ROUNDS {
-        let times = [
-            decode()?,
-            att(&one, "out", "csv", "1")?.wall_s,
-            att(&two, "out", "csv", "2")?.wall_s,
-            two_processes(&one)?,
-        ];
-        best = std::array::from_fn(|at| best[at].min(times[at]));
+    let (home, mut out) = (env::current_dir()?, io::stdout());
+    let heads = String::from_iter(COMMANDS.map(|(line, target)| format!(" `{line}`, {target}x |")));
+    writeln!(out, "| Grown from | AMD, decoding |{heads} Peak memory |")?;
+    writeln!(out, "|---|{}", "--:|".repeat(COMMANDS.len() + 2))?;
+    for capture in captures {
+        let (grown, scratch) = (Grown::from(capture, bytes)?, tempfile::tempdir()?);
+        env::set_current_dir(&scratch)?;
+        writeln!(out, "| {capture} | {} |", row(&peer, &grown)?)?;
+        env::set_current_dir(&home)?;
     }
-    // These come last, since the disk stays busy with their gigabytes after they end.
-    let (mut json_s, mut peak_mb) = (f64::MAX, 0.0_f64);
+    Ok(())
+}
+
+fn row(peer: &Peer, grown: &Grown) -> anyhow::Result<String> {
+    grown.write("in".as_ref(), 1)?;
+    let decode = peer.decoder_of("in".as_ref(), &grown.trace)?;
+    let (mut peer_s, mut best, mut peak_mb) = (f64::MAX, COMMANDS.map(|_| f64::MAX), 0.0_f64);
     for _ in 0..ROUNDS {
-        let json = att(&one, "out", "json,csv", "1")?;
-        (json_s, peak_mb) = (json_s.min(json.wall_s), peak_mb.max(json.peak_mb));
+        peer_s = peer_s.min(decode()?);
+        for ((line, _), best) in COMMANDS.iter().zip(&mut best) {
+            let words = [env!("CARGO_BIN_EXE_wavelens")].into_iter().chain(line.split(' '));
+            let cost = measure(&Vec::from_iter(words))?;
+            (*best, peak_mb) = (best.min(cost.wall_s), peak_mb.max(cost.peak_mb));
+            if Path::new("out").exists() {
+                fs::remove_dir_all("out")?;
+            }
+        }
     }
-    let [peer_s, csv_s, threads_s, processes_s] = best;
-    let (ratio, scaling) = (peer_s / csv_s, 100.0 * processes_s / threads_s);
-    Ok(format!(
-        "{peer_s:.2} s | {csv_s:.2} s | {ratio:.1}x | {json_s:.2} s | {peak_mb:.0} MB | {scaling:.0}%"
-    ))
+    let cells = COMMANDS.iter().zip(best).map(|(&(_, target), seconds)| {
+        let missed = if peer_s / seconds < target { " MISSED" } else { "" };
+        format!(" {seconds:.2} s, {:.1}x{missed} |", peer_s / seconds)
+    });
+    Ok(format!("{peer_s:.2} s |{} {peak_mb:.0} MB", String::from_iter(cells)))
 }

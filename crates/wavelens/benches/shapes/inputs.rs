@@ -13,6 +13,13 @@ use wavelens_sqtt::write::Simulation;
 /// File systems allow a file only so many links.
 const MOST_LINKS: usize = 30_000;
 const ENGINES: usize = 4;
+const BODY: [&str; 5] = [
+    "global_load_dword v1, v0, s[0:1]",
+    "v_add_f32_e32 v2, v3, v2",
+    "s_add_u32 s0, s0, 4",
+    "s_waitcnt vmcnt(0)",
+    "v_mul_f32_e32 v2, v1, v2",
+];
 
 /// Writes `content` under each of `paths`.
 fn write_all(paths: impl Iterator<Item = impl AsRef<Path>>, content: &[u8]) -> Result<()> {
@@ -29,19 +36,12 @@ fn write_all(paths: impl Iterator<Item = impl AsRef<Path>>, content: &[u8]) -> R
 /// Raw traces of one process: `count` dispatches of `gemm`, and a last one of `softmax`. Each kernel
 /// has `length` instructions, and sends a marker.
 pub fn raw_dispatches(folder: &Path, count: usize, length: usize) -> Result<()> {
-    let body = [
-        "global_load_dword v1, v0, s[0:1]",
-        "v_add_f32_e32 v2, v3, v2",
-        "s_add_u32 s0, s0, 4",
-        "s_waitcnt vmcnt(0)",
-        "v_mul_f32_e32 v2, v1, v2",
-    ];
     let mut rows = Vec::new();
     for (object, name) in [(1, "; gemm"), (2, "; softmax")] {
         rows.push(json!([name, 0, 0, "", object, 0x1000]));
         let end = ["s_mov_b32 m0, 4", "s_ttracedata", "s_endpgm"];
-        for (at, text) in body.into_iter().cycle().take(length).chain(end).enumerate() {
-            let source = format!("kernel.hip:{}", 1 + at / body.len());
+        for (at, text) in BODY.into_iter().cycle().take(length).chain(end).enumerate() {
+            let source = format!("kernel.hip:{}", 1 + at / BODY.len());
             rows.push(json!([text, 0, rows.len(), source, object, 0x1000 + 4 * at]));
         }
     }
@@ -56,6 +56,36 @@ pub fn raw_dispatches(folder: &Path, count: usize, length: usize) -> Result<()> 
         write_all(paths, &Simulation::new(Generation::Gfx9).run(kernel))?;
     }
     Ok(())
+}
+
+/// A trace of about so many `bytes`, all of whose waves live through it.
+pub fn persistent_kernel(folder: &Path, bytes: usize) -> Result<()> {
+    const LENGTH: usize = 200;
+    let back = format!("s_cbranch_scc1 {}", 65_535 - LENGTH);
+    let texts = BODY.into_iter().cycle().take(LENGTH).chain([&*back, "s_endpgm"]);
+    let rows = texts.enumerate().map(|(at, text)| json!([text, 0, at + 1, "", 1, 0x1000 + 4 * at]));
+    let rows = Vec::from_iter([json!(["; gemm", 0, 0, "", 1, 0x1000])].into_iter().chain(rows));
+    let path = folder.join("code.json");
+    write_all([&path].into_iter(), json!({ "code": rows }).to_string().as_bytes())?;
+    let listing = Listing::open(&path)?;
+    let trace = |loop_iterations| {
+        let usual = Simulation::new(Generation::Gfx9);
+        Simulation { resident_workgroups: 2, rounds: 1, loop_iterations, ..usual }
+            .run(&listing.functions()[0])
+    };
+    let iterations = bytes * 100 / trace(100).len();
+    Ok(fs::write(folder.join("run_1_shader_engine_0_1.att"), trace(iterations as u32))?)
+}
+
+/// Assembly of one kernel with many loops, of at least so many `bytes`.
+pub fn assembly(path: &Path, bytes: usize) -> Result<()> {
+    let mut text =
+        String::from(".amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n.file 1 \"k.py\"\nk:\n");
+    while text.len() < bytes {
+        let (label, body) = (text.len(), BODY.repeat(40).join("\n"));
+        writeln!(text, ".L{label}:\n.loc 1 {label} 0\n{body}\ns_cbranch_scc1 .L{label}")?;
+    }
+    Ok(fs::write(path, text + "s_endpgm\n")?)
 }
 
 /// Repeats the viewer folder of dispatch 1 in `folder`, up to the number `count`.

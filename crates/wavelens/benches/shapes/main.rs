@@ -4,8 +4,8 @@
 //! cargo bench --bench shapes -- [--capture CAPTURE] [SHAPE...]
 //! ```
 //!
-//! The shapes are `viewer`, `raw-dispatches`, `viewer-dispatches`, `ranks`, `files` and `timelines`.
-//! `viewer` grows the largest trace of `CAPTURE`, or else that of the demo.
+//! The shapes are `viewer`, `raw-dispatches`, `viewer-dispatches`, `persistent`, `ranks`, `files`,
+//! `timelines` and `assembly`. `viewer` grows the largest trace of `CAPTURE`, or else that of the demo.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -32,13 +32,15 @@ const MOST_MB: f64 = 300.0;
 
 type Shape = fn(&Path) -> Result<()>;
 
-const SHAPES: [(&str, Shape); 6] = [
+const SHAPES: [(&str, Shape); 8] = [
     ("viewer", viewer),
+    ("persistent", persistent),
     ("raw-dispatches", raw_dispatches),
     ("viewer-dispatches", viewer_dispatches),
     ("ranks", ranks),
     ("files", files),
     ("timelines", timelines),
+    ("assembly", assembly),
 ];
 
 fn main() -> Result<()> {
@@ -119,6 +121,17 @@ fn viewer_dispatches(_: &Path) -> Result<()> {
     fs::rename(folder(2), folder(DISPATCHES + 1))?;
     inputs::repeat_viewer_folder("folders".as_ref(), DISPATCHES)?;
     dispatches("folders", None)
+}
+
+fn persistent(_: &Path) -> Result<()> {
+    inputs::persistent_kernel("persistent".as_ref(), 450_000_000)?;
+    let commands = ["hotspots @", "att @ -o out", "summary out"];
+    time_each("persistent", &[&OF_ANY_INPUT[..], &commands].concat(), Some(MOST_MB))
+}
+
+fn assembly(_: &Path) -> Result<()> {
+    inputs::assembly("one-megabyte.s".as_ref(), 1_000_000)?;
+    time("isa one-megabyte.s", Some(0.1), None).map(drop)
 }
 
 fn ranks(_: &Path) -> Result<()> {

@@ -25,7 +25,7 @@ enum Format {
     Parquet,
 }
 
-/// Write any capture as a SQLite database (AMD's Optiq, SQL) or as Parquet (data frames, Spark)
+/// Write any capture as SQLite (AMD's Optiq, SQL) or Parquet (data frames, Spark)
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   wavelens export workloads/app/MI300X -o app.db

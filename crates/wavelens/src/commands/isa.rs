@@ -10,7 +10,7 @@ use wavelens_output::isa;
 
 use crate::console::Console;
 
-/// Judge compiled code with no GPU: registers, LDS, occupancy limit, loops, findings, listing
+/// Judge compiled code with no GPU: resources, occupancy, loops, findings, listing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  wavelens isa kernels.hsaco --kernel gemm --no-listing\n  \
     wavelens isa ~/.triton/cache\n  wavelens isa libkernels.so --gpu gfx942 --table")]

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-/// Serve these answers to a coding agent, by the Model Context Protocol on stdin and stdout
+/// Serve these answers by the Model Context Protocol, on stdin and stdout
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  wavelens mcp\n  wavelens mcp profile/ ~/.triton/cache")]
 pub struct Args {

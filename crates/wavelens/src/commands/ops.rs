@@ -14,7 +14,7 @@ use crate::console::Console;
 
 const PAGE_ROWS: usize = 25;
 
-/// Rank a model's GPU time by operator and shape against the roof, or by module, line or step
+/// Rank a model's GPU time by operator and shape, or by module, line or step
 ///
 /// Reads a PyTorch trace, or a folder with one for each rank. Other timelines get the groupings
 /// that they support.

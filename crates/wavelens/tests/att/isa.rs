@@ -145,6 +145,18 @@ fn tritons_cache_is_ranked_with_the_lds_of_each_launch() {
 }
 
 #[test]
+fn builds_with_the_same_resources_are_one_kernel_only_if_their_loops_agree() {
+    let (short, long) = (assembly(32, 0, MFMA), assembly(32, 0, &MFMA.repeat(2)));
+    let builds = folder_of(&[("a.s", &short), ("b.s", &long), ("c.s", &short)]);
+    let (out, _) = without_llvm(&builds, &["summary", ".", "--json"], 0);
+    let kernels = serde_json::from_str::<Value>(&out).unwrap()["kernels"].take();
+    assert_eq!(
+        json!([kernels[0]["variant"], kernels[1]["variant"], kernels[2]]),
+        json!(["a.s", "b.s", null])
+    );
+}
+
+#[test]
 fn a_worse_build_fails_the_gate() {
     let builds = folder_of(&[
         ("old.s", &assembly(64, 0, "s_waitcnt vmcnt(2)")),

@@ -1,5 +1,6 @@
 //! The commands that read thread traces and code, on the demo's capture.
 
+mod builds;
 mod command;
 mod demo;
 mod dispatches;

@@ -43,7 +43,7 @@ fn a_bad_call_says_why_and_fails_alone() {
         ("summary {}", "missing field `path`"),
         (r#"summary {"path": ""}"#, "a path is empty"),
         (r#"summary {"path": "nowhere"}"#, "nowhere: No such file"),
-        (r#"summary {"path": "cut"}"#, "7_results.json"),
+        (r#"summary {"path": "cut"}"#, "found 1 file cut short"),
         (r#"summary {"path": "a\u0000b"}"#, "a\\u{0}b"),
         (r#"summary {"path": "profile", "kernal": "gemm"}"#, "`kernel`"),
         (r#"summary {"path": "profile", "kernel": "k000000"}"#, "k000000"),

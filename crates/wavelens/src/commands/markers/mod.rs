@@ -18,7 +18,7 @@ use crate::console::Console;
 const PAGE_ROWS: usize = 20;
 const TITLE: &str = "Cycles in marked scopes, summed over waves";
 
-/// Show the time in a kernel's marked scopes: a tree, a flame graph, a timeline, address traces
+/// Show the time in a kernel's marked scopes, and the patterns of its addresses
 ///
 /// Reads thread traces, raw or decoded, of kernels that were built with AMD's SQTT marker plugin.
 #[derive(clap::Parser)]
