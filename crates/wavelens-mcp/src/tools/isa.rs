@@ -41,6 +41,9 @@ pub struct Arguments {
     listing: bool,
     /// So many kernels in the table (default 20), or instructions with `around` (default 41).
     top: Option<NonZeroUsize>,
+    /// Find the loops and findings of every kernel of a large library, however long that takes.
+    #[serde(default)]
+    all: bool,
     /// The work-items of a workgroup, where the kernel does not fix them.
     #[schemars(range(min = 1, max = 1024))]
     workgroup_size: Option<u32>,
@@ -92,6 +95,7 @@ impl Arguments {
             functions,
             gpu: self.gpu.as_deref().map(gpu).transpose()?,
             no_listing: true,
+            is_brief: !self.all,
             launch: LaunchHints { workgroup_size, lds_bytes },
             ..IsaQuery::default()
         })

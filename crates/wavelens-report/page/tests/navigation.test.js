@@ -199,7 +199,7 @@ onPage(
   "n and p go through every execution, and name its wave",
   `${pages.demo}#view=code`,
   async (page) => {
-    const [{ hits }] = json("hotspots", DEMO).profiles[0].rows;
+    const [{ hits }] = json("hotspots", DEMO, "--top", "1").profiles[0].rows;
     const status = async (not) => {
       const text = await page
         .locator(".status", { hasText: "Execution", hasNotText: not })

@@ -4,6 +4,7 @@
 //! A raw trace names no instruction. It has a kernel's entry point, the registers of its launch, and
 //! the kind of each instruction that ran. A build fits if it agrees with all of these.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::sync::Arc;
@@ -19,7 +20,10 @@ use wavelens_inputs::{InputFile, Inventory, Kind};
 use wavelens_isa::Flow;
 
 use super::Dispatch;
-use crate::{EngineFile, KernelTotals, Tally, Totals, decode, notes};
+use crate::{
+    Category, EngineFile, Error, KernelTotals, Program, Record, Sink, Tally, Totals, Watermark,
+    Wave, decode, notes,
+};
 
 /// This much of a trace shows which kernels it has, and refutes nearly every wrong build.
 const HEAD_BYTES: u64 = 1 << 20;
@@ -173,6 +177,24 @@ fn fits(build: &Candidate<'_>, entry: Pc, places: &[(&Dispatch, &EngineFile)]) -
     places.iter().find_map(verdict).unwrap_or(false)
 }
 
+/// Tallies a wave only as far as the trace tells its instructions. Where a trace is cut, the last
+/// few have no kind, and would fit no code.
+struct Told(Tally);
+
+impl Sink for Told {
+    fn wave(&mut self, wave: &Wave, program: &Program, watermark: Watermark) -> Result<(), Error> {
+        let mut told = Cow::Borrowed(wave);
+        if let Some(at) = wave.instructions.iter().position(|it| it.category == Category::Unknown) {
+            told.to_mut().instructions.truncate(at);
+        }
+        self.0.wave(&told, program, watermark)
+    }
+
+    fn record(&mut self, record: Record) -> Result<(), Error> {
+        self.0.record(record)
+    }
+}
+
 /// The totals of the first `bytes` of `engine`, with the code in `library`.
 fn trial(
     dispatch: &Dispatch,
@@ -181,9 +203,9 @@ fn trial(
     bytes: u64,
 ) -> Option<Totals> {
     let mut head = open_bytes(engine.raw.as_ref()?, &Reading::default()).ok()?.take(bytes);
-    let mut tally = Tally::default();
-    let health = decode(&engine.path, &mut head, library, &mut tally, &|_| ()).ok()?;
-    Some(Totals::new(dispatch, vec![(tally, health)]))
+    let mut told = Told(Tally::default());
+    let health = decode(&engine.path, &mut head, library, &mut told, &|_| ()).ok()?;
+    Some(Totals::new(dispatch, vec![(told.0, health)]))
 }
 
 /// Whether the code has an instruction that did not run, or lacks one that did.

@@ -6,14 +6,15 @@ use serde_json::Value;
 
 use crate::*;
 
+const TRACE: &str = "simulated_1_shader_engine_0_1.att";
+
 /// The demo's trace under `trace`, with no code. `first` and `edited` are its two builds, as objects
 /// and as assembly with no source lines.
 fn trace_and_builds() -> TempDir {
     let folder = with_demo();
     let at = |name: &str| folder.path().join(name);
-    let trace = "simulated_1_shader_engine_0_1.att";
     fs::create_dir(at("trace")).unwrap();
-    fs::copy(at(CAPTURE).join(trace), at("trace").join(trace)).unwrap();
+    fs::copy(at(CAPTURE).join(TRACE), at("trace").join(TRACE)).unwrap();
     for (name, source) in [("first", "gemm"), ("edited", "edited/gemm")] {
         let built = demo_sources().join(source);
         fs::copy(built.with_extension("hsaco"), at(&format!("{name}.hsaco"))).unwrap();
@@ -44,6 +45,20 @@ fn only_the_build_that_ran_stands_in_for_missing_code() {
     for other in ["edited.hsaco", "edited_code_object_id_1.s"] {
         let (rows, notes) = hotspots(&folder, &["trace", other]);
         assert!(rows.is_null() && notes.contains("give the build that ran"), "{notes}");
+    }
+}
+
+#[test]
+fn it_fits_a_trace_that_is_cut_between_an_issue_and_its_instruction() {
+    let folder = trace_and_builds();
+    let trace = folder.path().join("trace").join(TRACE);
+    let whole = fs::read(&trace).unwrap();
+    for length in (40_000..40_016).step_by(2) {
+        fs::write(&trace, &whole[..length]).unwrap();
+        for build in ["first.hsaco", "first_code_object_id_1.s"] {
+            let (rows, notes) = hotspots(&folder, &["trace", build]);
+            assert!(rows.is_array(), "{length}: {notes}");
+        }
     }
 }
 
