@@ -2,6 +2,7 @@
 //! [`write`](crate::write) module encodes from as well.
 
 pub(crate) mod gfx9;
+mod marks;
 pub(crate) mod rdna;
 mod token;
 mod walker;

@@ -44,6 +44,7 @@ impl Tokens {
     }
 
     /// The tokens so far, and room for at least so many `more`.
+    #[inline(always)]
     pub(super) fn with_room(&mut self, more: usize) -> &mut [Token] {
         if self.room.len() < self.count + more {
             self.room.resize(self.count + more, Token::default());
@@ -51,6 +52,7 @@ impl Tokens {
         &mut self.room
     }
 
+    #[inline]
     pub(super) fn push(&mut self, token: Token) {
         let at = self.count;
         self.with_room(1)[at] = token;

@@ -7,6 +7,7 @@ use super::{
     BYTES, CYCLES_PER_STEP, KIND, Kind, SLOTS_PER_SIMD, STEP, TIMESTAMP_CYCLES, anywhere, header,
     misc, traced,
 };
+use crate::tokens::marks::Stretch;
 use crate::tokens::walker::{Mark, STRETCH, Walker};
 use crate::tokens::{self, Token, Tokens, Window};
 
@@ -88,7 +89,8 @@ impl Scanner {
         let step_at = |key: u16, _| STEP_BY_KEY[usize::from(key) % STEP_BY_KEY.len()];
         let mut began = clock.time;
         let (place, cycles) = walker.walk(0..places, step_at, |marks, cycles| {
-            began = clock.read_marks(window, first, marks, began + cycles, tokens) - cycles;
+            let mut stretch = Gfx9Stretch { clock, window, words: window.words(), first };
+            began = stretch.read(marks, began + cycles, tokens) - cycles;
         });
         (clock.time, self.at) = (began + cycles, first + PLACE_BYTES * place);
     }
@@ -117,59 +119,34 @@ fn cycles_in(bits: u64) -> i64 {
     STEP_BY_KEY[usize::from(key_of(bits as u16))].ticks()
 }
 
-/// Reads up to the first rare token, and returns how many that were. With no call in its loop, all
-/// that it needs stays in registers.
-#[inline(always)]
-fn read_common(
-    window: &Window<'_>,
+/// The stretch that begins at byte `first`.
+struct Gfx9Stretch<'a, 'w, W> {
+    clock: &'a mut Clock,
+    window: &'a Window<'w>,
+    words: W,
     first: usize,
-    marks: &[Mark],
-    base: i64,
-    room: &mut [Token],
-) -> usize {
-    let (words, room) = (window.words(), &mut room[..marks.len()]);
-    for count in 0..marks.len() {
-        let bits = words(first + PLACE_BYTES * marks[count].place());
+}
+
+impl<W: Fn(usize) -> u64> Stretch for Gfx9Stretch<'_, '_, W> {
+    #[inline(always)]
+    fn common(&self, place: usize, before: i64) -> Option<Token> {
+        let bits = (self.words)(self.first + PLACE_BYTES * place);
         let common = COMMON[bits as usize % COMMON.len()];
-        if common == 0 {
-            return count;
-        }
-        room[count] =
-            Token { bits, stamp: ((base + marks[count].ticks()) << 8) + i64::from(common) };
+        (common != 0).then_some(Token { bits, stamp: (before << 8) + i64::from(common) })
     }
-    marks.len()
+
+    #[inline(always)]
+    fn rare(&mut self, place: usize, before: i64, tokens: &mut Tokens) -> i64 {
+        let at = self.first + PLACE_BYTES * place;
+        self.clock.time = before;
+        if let Some(token) = self.clock.read_any(self.window, at) {
+            tokens.push(token);
+        }
+        self.clock.time - before - cycles_in((self.words)(at))
+    }
 }
 
 impl Clock {
-    /// Reads the tokens at `marks`, which count from byte `first` and from the time `base`.
-    /// Returns that time as the resets among them have moved it.
-    #[inline(never)]
-    fn read_marks(
-        &mut self,
-        window: &Window<'_>,
-        first: usize,
-        mut marks: &[Mark],
-        mut base: i64,
-        tokens: &mut Tokens,
-    ) -> i64 {
-        let mut count = tokens.count;
-        let room = tokens.with_room(marks.len());
-        loop {
-            let common = read_common(window, first, marks, base, &mut room[count..]);
-            count += common;
-            let Some((rare, rest)) = marks[common..].split_first() else { break };
-            let (at, before) = (first + PLACE_BYTES * rare.place(), base + rare.ticks());
-            (self.time, marks) = (before, rest);
-            if let Some(token) = self.read_any(window, at) {
-                room[count] = token;
-                count += 1;
-            }
-            base += self.time - before - cycles_in(window.words()(at));
-        }
-        tokens.count = count;
-        base
-    }
-
     /// Reads the token at byte `at`, of any kind.
     #[cold]
     fn read_any(&mut self, window: &Window<'_>, at: usize) -> Option<Token> {

@@ -8,6 +8,7 @@ use wavelens_core::Generation;
 use super::{Field, Kind, Layout, Shape, Stamp, generation_of, instruction, shape};
 use crate::accelerated;
 use crate::records::LATEST_TIME;
+use crate::tokens::marks::Stretch;
 use crate::tokens::walker::{Mark, STRETCH, Walker};
 use crate::tokens::{self, Token, Tokens, Window};
 
@@ -169,7 +170,10 @@ impl Scanner {
             let base = began + cycles;
             began = accelerated(
                 #[inline(always)]
-                || reader.read_marks(window, first, marks, base, tokens),
+                || {
+                    RdnaStretch { reader, window, words: window.words(), first }
+                        .read(marks, base, tokens)
+                },
             ) - cycles;
         });
         (reader.time, reader.at) = (began + cycles, first + PLACE_BITS * place);
@@ -195,9 +199,7 @@ impl tokens::Scanner for Scanner {
         }
         while reader.at < end {
             if let Some(token) = reader.read_any(window) {
-                let count = tokens.count;
-                insert(&mut tokens.with_room(1)[..=count], token);
-                tokens.count += 1;
+                insert(tokens, token);
             }
         }
         let is_cut = reader.at > end && !window.offset_of(window.len()).is_multiple_of(BLOCK_BYTES);
@@ -205,10 +207,12 @@ impl tokens::Scanner for Scanner {
     }
 }
 
-/// Puts `token` into the last place of `tokens`, or ahead of those that it lags behind.
+/// Puts `token` at the end of `tokens`, or ahead of those that it lags behind.
 #[inline]
-fn insert(tokens: &mut [Token], token: Token) {
-    let mut at = tokens.len() - 1;
+fn insert(tokens: &mut Tokens, token: Token) {
+    let mut at = tokens.count;
+    tokens.push(token);
+    let tokens = &mut tokens.with_room(0)[..=at];
     while at + LONGEST_CYCLE >= tokens.len() && at > 0 && tokens[at - 1].time() > token.time() {
         tokens[at] = tokens[at - 1];
         at -= 1;
@@ -216,60 +220,34 @@ fn insert(tokens: &mut [Token], token: Token) {
     tokens[at] = token;
 }
 
+/// The stretch that begins at bit `first`.
+struct RdnaStretch<'a, 'w, W> {
+    reader: &'a mut Reader,
+    window: &'a Window<'w>,
+    words: W,
+    first: usize,
+}
+
+impl<W: Fn(usize) -> u64> Stretch for RdnaStretch<'_, '_, W> {
+    #[inline(always)]
+    fn common(&self, place: usize, before: i64) -> Option<Token> {
+        let at = self.first + PLACE_BITS * place;
+        let bits = (self.words)(at / 8) >> (at % 8);
+        let reading = &self.reader.readings[usize::from(bits as u8)];
+        if reading.is_rare { None } else { Some(reading.token(bits, before)) }
+    }
+
+    #[inline(always)]
+    fn rare(&mut self, place: usize, before: i64, tokens: &mut Tokens) -> i64 {
+        (self.reader.at, self.reader.time) = (self.first + PLACE_BITS * place, before);
+        if let Some(token) = self.reader.read_any(self.window) {
+            insert(tokens, token);
+        }
+        self.reader.time - before
+    }
+}
+
 impl Reader {
-    /// Reads the tokens at `marks`, which count from bit `first` and from the time `base`.
-    /// Returns that time as the rare tokens among them have moved it.
-    #[inline(always)]
-    fn read_marks(
-        &mut self,
-        window: &Window<'_>,
-        first: usize,
-        mut marks: &[Mark],
-        mut base: i64,
-        tokens: &mut Tokens,
-    ) -> i64 {
-        let mut count = tokens.count;
-        let room = tokens.with_room(marks.len());
-        loop {
-            let common = self.read_common(window, first, marks, base, &mut room[count..]);
-            count += common;
-            let Some((rare, rest)) = marks[common..].split_first() else { break };
-            let before = base + rare.ticks();
-            (self.at, self.time, marks) = (first + PLACE_BITS * rare.place(), before, rest);
-            if let Some(token) = self.read_any(window) {
-                insert(&mut room[..=count], token);
-                count += 1;
-            }
-            base += self.time - before;
-        }
-        tokens.count = count;
-        base
-    }
-
-    /// Reads up to the first rare token, and returns how many that were. With no call in its loop,
-    /// all that it needs stays in registers.
-    #[inline(always)]
-    fn read_common(
-        &self,
-        window: &Window<'_>,
-        first: usize,
-        marks: &[Mark],
-        base: i64,
-        room: &mut [Token],
-    ) -> usize {
-        let (words, room) = (window.words(), &mut room[..marks.len()]);
-        for count in 0..marks.len() {
-            let at = first + PLACE_BITS * marks[count].place();
-            let bits = words(at / 8) >> (at % 8);
-            let reading = &self.readings[usize::from(bits as u8)];
-            if reading.is_rare {
-                return count;
-            }
-            room[count] = reading.token(bits, base + marks[count].ticks());
-        }
-        marks.len()
-    }
-
     /// Reads one token of any kind.
     #[inline(never)]
     fn read_any(&mut self, window: &Window<'_>) -> Option<Token> {
