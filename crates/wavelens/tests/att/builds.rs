@@ -29,7 +29,7 @@ fn trace_and_builds() -> TempDir {
 
 fn hotspots(folder: &TempDir, paths: &[&str]) -> (Value, String) {
     let (out, notes) = streams(wavelens(folder.path(), &["hotspots", "--json"]).args(paths), 0);
-    (serde_json::from_str::<Value>(&out).unwrap()["profiles"][0]["rows"].take(), notes)
+    (serde_json::from_str::<Value>(&out).unwrap()["profiles"][0]["rows"].clone(), notes)
 }
 
 #[test]

@@ -77,9 +77,9 @@ fn dispatches_whose_sums_were_not_kept_give_the_same_answers() {
     let dispatches = Vec::from_iter(rounds.iter().map(|&rounds| (GEMM, rounds)));
     let answers = [0, 20_000].map(|padding| {
         let folder = capture(&dispatches, padding);
-        answer(folder.path(), "hotspots raw")
+        ["summary raw", "hotspots raw"].map(|line| answer(folder.path(), line))
     });
-    let waves = answers[0]["profiles"].as_array().unwrap().iter().map(|it| &it["trace"]["waves"]);
+    let waves = answers[0][0]["kernels"].as_array().unwrap().iter().map(|it| &it["trace"]["waves"]);
     assert_eq!(Vec::from_iter(waves), [4 * 3 * 240, 4 * 3 * 200]);
     assert_eq!(answers[0], answers[1]);
 }
