@@ -124,7 +124,7 @@ fn viewer_dispatches(_: &Path) -> Result<()> {
 }
 
 fn persistent(_: &Path) -> Result<()> {
-    inputs::persistent_kernel("persistent".as_ref(), 450_000_000)?;
+    inputs::persistent_kernel("persistent".as_ref(), 100_000_000)?;
     let commands = ["hotspots @", "att @ -o out", "summary out"];
     time_each("persistent", &[&OF_ANY_INPUT[..], &commands].concat(), Some(MOST_MB))
 }
