@@ -21,10 +21,10 @@ pub(super) fn add_launch(module: &mut Module) {
     let Ok(text) = read_text_up_to(&file, MOST_BYTES) else { return };
     let launch = match serde_json::from_str::<Launch>(&text) {
         Ok(launch) => launch,
-        // Other tools keep JSON beside their code too.
+        // Other tools keep JSON beside their code too. A file that is cut short may be anyone's.
         Err(cause) => {
             return module.notes.extend(
-                text.contains("\"num_warps\"")
+                (cause.is_eof() || text.contains("\"num_warps\""))
                     .then(|| notes::code_file_skipped(&format!("{file}: {cause}"))),
             );
         }

@@ -145,6 +145,13 @@ fn tritons_cache_is_ranked_with_the_lds_of_each_launch() {
 }
 
 #[test]
+fn a_launch_that_is_cut_short_costs_a_note() {
+    let cache = folder_of(&[("k.amdgcn", &assembly(32, 0, MFMA)), ("k.json", r#"{"hash": "9e"#)]);
+    let (out, notes) = without_llvm(&cache, &["isa", "."], 0);
+    assert!(out.contains("VGPRs") && notes.contains("k.json"), "{out}{notes}");
+}
+
+#[test]
 fn builds_with_the_same_resources_are_one_kernel_only_if_their_loops_agree() {
     let (short, long) = (assembly(32, 0, MFMA), assembly(32, 0, &MFMA.repeat(2)));
     let builds = folder_of(&[("a.s", &short), ("b.s", &long), ("c.s", &short)]);
