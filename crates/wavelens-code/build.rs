@@ -9,8 +9,11 @@ const SETTING: &str = "WAVELENS_LLVM_CONFIG";
 const COMPONENTS: [&str; 4] = ["amdgpudisassembler", "amdgpudesc", "amdgpuinfo", "mcdisassembler"];
 
 fn ask(llvm_config: &OsStr, question: &str) -> String {
+    // It refuses components with a question that does not depend on them.
+    let components =
+        if matches!(question, "--libnames" | "--system-libs") { &COMPONENTS[..] } else { &[] };
     let answer =
-        Command::new(llvm_config).args(["--link-static", question]).args(COMPONENTS).output();
+        Command::new(llvm_config).args(["--link-static", question]).args(components).output();
     let answer = answer.unwrap_or_else(|error| panic!("{SETTING}={llvm_config:?}: {error}"));
     assert!(answer.status.success(), "{}", String::from_utf8_lossy(&answer.stderr));
     String::from_utf8_lossy(&answer.stdout).trim().to_owned()
