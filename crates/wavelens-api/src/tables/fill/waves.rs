@@ -26,7 +26,7 @@ pub(super) fn write(
     for (engine, EngineTotals { health, .. }) in
         traced.dispatch.engines.iter().zip(&traced.totals.engines)
     {
-        let (lines, unfinished, running) = Default::default();
+        let (lines, unfinished, running, starts) = Default::default();
         let mut sink = Waves {
             tables,
             traced,
@@ -37,6 +37,7 @@ pub(super) fn write(
             lines,
             unfinished,
             running,
+            starts,
         };
         traced.dispatch.replay(engine, &mut sink, progress)?;
         let mut unretired = Vec::from_iter(std::mem::take(&mut sink.running).into_values());
@@ -82,6 +83,8 @@ struct Waves<'a, 't> {
     /// The key of each one's row, and the start of its kernel.
     unfinished: Unfinished<(Id, Option<Pc>)>,
     running: HashMap<Slot, Occupancy>,
+    /// The start of the kernel at each entry point. Millions of waves share a few.
+    starts: HashMap<Pc, Pc>,
 }
 
 impl Waves<'_, '_> {
@@ -89,7 +92,8 @@ impl Waves<'_, '_> {
     fn add_launch(&mut self, first: Occupancy, retirement: Option<Occupancy>) -> Result<(), Error> {
         // The trace may name the kernel only after the launch.
         let entry = retirement.filter(|_| first.entry == Pc::default()).unwrap_or(first).entry;
-        let start = self.traced.dispatch.kernel_at(entry, self.health).start;
+        let look_up = || self.traced.dispatch.kernel_at(entry, self.health).start;
+        let start = *self.starts.entry(entry).or_insert_with(look_up);
         let Some(row) = row_of(self.traced, self.rows, Some(start)) else { return Ok(()) };
         self.tables.add(large::WaveLaunch {
             trace_uuid: row.uuid,
