@@ -49,8 +49,8 @@ pub use replay::{
 };
 pub use rules::{Assessment, Capturing, Evidence, Finding, NotEvaluated, Place, Verdict, rule_ids};
 pub use study::{
-    Counted, DispatchedKernel, KernelId, KernelIndex, Options, Selection, Study, Timeline,
-    TracedDispatch, counted_kernels,
+    Counted, DispatchedKernel, KernelId, KernelIndex, Onlooker, Options, Selection, Study,
+    Timeline, TracedDispatch, counted_kernels,
 };
 pub use trace::{Cause, Trace};
 pub use traffic::{Device, Finish, Roof, Traffic};

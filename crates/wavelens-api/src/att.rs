@@ -94,7 +94,7 @@ impl Capture {
             return Err(Error::BaseNameIsPath);
         }
         let (dispatches, mut notes) = self.dispatches(&[])?;
-        self.progress.announce(conversion.work_bytes(&dispatches));
+        self.progress.announce(dispatches.iter().map(Dispatch::bytes).sum());
         let converted = wavelens_sqtt::convert(
             &dispatches,
             conversion,

@@ -7,9 +7,13 @@ use wavelens_core::FileError;
 /// Why a trace could not be read, or its output not be written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// A file could not be read or written.
+    /// A file could not be read.
     #[error(transparent)]
     File(#[from] FileError),
+
+    /// An output could not be written.
+    #[error(transparent)]
+    Output(FileError),
 
     /// The code that the waves ran could not be disassembled.
     #[error(transparent)]

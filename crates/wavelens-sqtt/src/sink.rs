@@ -81,6 +81,29 @@ impl<T> Unfinished<T> {
     }
 }
 
+/// Lets a sink be paired with another and still be its owner's.
+impl<S: Sink + ?Sized> Sink for &mut S {
+    fn halves(&mut self) -> Option<[&mut dyn Sink; 2]> {
+        (**self).halves()
+    }
+
+    fn wants_timelines(&self) -> bool {
+        (**self).wants_timelines()
+    }
+
+    fn wave(&mut self, wave: &Wave, program: &Program, watermark: Watermark) -> Result<(), Error> {
+        (**self).wave(wave, program, watermark)
+    }
+
+    fn record(&mut self, record: Record) -> Result<(), Error> {
+        (**self).record(record)
+    }
+
+    fn records(&mut self, records: &[Record]) -> Result<(), Error> {
+        (**self).records(records)
+    }
+}
+
 /// Both sinks get everything.
 impl<A: Sink, B: Sink> Sink for (A, B) {
     fn halves(&mut self) -> Option<[&mut dyn Sink; 2]> {

@@ -2,8 +2,6 @@
 //!
 //! A counter is a queue: `s_waitcnt vmcnt(1)` waits for all but the newest vector operation.
 
-use std::collections::VecDeque;
-
 use wavelens_core::Generation;
 use wavelens_isa::{Counter, Effect};
 
@@ -13,6 +11,9 @@ const COUNTERS: usize = Counter::ALL.len();
 
 /// A queue forgets its oldest operation beyond this. Hardware counts to 63, so that one is done.
 const LONGEST_QUEUE: usize = 1 << 14;
+
+/// A queue that is full makes room for at least this many more.
+const SMALLEST_ROOM: usize = 128;
 
 /// A memory operation, and its number among the instructions of the whole wave.
 pub type Operation = (u64, Execution);
@@ -31,25 +32,44 @@ pub struct Release<'a> {
 }
 
 #[derive(Default)]
-struct Queue(VecDeque<Operation>);
+struct Queue {
+    operations: Vec<Operation>,
+    /// Those ahead of this index have finished.
+    first: usize,
+}
 
 impl Queue {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, operation: Operation) {
-        if self.0.len() == LONGEST_QUEUE {
-            self.0.pop_front();
+        if self.operations.len() == self.operations.capacity() {
+            self.make_room();
         }
-        self.0.push_back(operation);
+        self.operations.push(operation);
     }
 
-    /// Moves all but the `newest` into `released`.
-    #[inline]
-    fn release(&mut self, newest: usize, released: &mut Vec<Operation>) {
-        for _ in newest..self.0.len() {
-            if let Some(operation) = self.0.pop_front() {
-                released.push(operation);
-            }
-        }
+    #[cold]
+    fn make_room(&mut self) {
+        self.operations.drain(..self.oldest());
+        self.operations.reserve(self.operations.len().max(SMALLEST_ROOM));
+        self.first = 0;
+    }
+
+    #[inline(always)]
+    fn oldest(&self) -> usize {
+        self.first.max(self.operations.len().saturating_sub(LONGEST_QUEUE))
+    }
+
+    /// Takes out all but the `newest`.
+    #[inline(always)]
+    fn release(&mut self, newest: usize) -> &[Operation] {
+        let oldest = self.oldest();
+        self.first = self.operations.len().saturating_sub(newest).max(oldest);
+        &self.operations[oldest..self.first]
+    }
+
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.first == self.operations.len()
     }
 }
 
@@ -59,103 +79,129 @@ struct Outstanding {
     is_unordered: [bool; COUNTERS],
     flat_loads: Queue,
     flat_stores: Queue,
+    /// Room for a release from several queues.
+    joined: Vec<Operation>,
 }
 
 impl Outstanding {
-    /// Moves what a wait for `limit` lets finish into `released`. Returns whether it was ordered.
-    fn release(&mut self, counter: Counter, limit: u32, released: &mut Vec<Operation>) -> bool {
+    #[inline(always)]
+    fn issue(&mut self, effect: Effect, operation: Operation) {
+        match effect {
+            Effect::None | Effect::Wait(_) => {}
+            Effect::InOrder(counter) => self.queues[counter as usize].push(operation),
+            Effect::Twice(counter) => {
+                (0..2).for_each(|_| self.queues[counter as usize].push(operation))
+            }
+            Effect::AnyOrder(counter) => {
+                self.queues[counter as usize].push(operation);
+                self.is_unordered[counter as usize] = true;
+            }
+            Effect::Flat(counter) => {
+                let is_store = counter == Counter::Store;
+                if is_store { &mut self.flat_stores } else { &mut self.flat_loads }.push(operation);
+                self.is_unordered[counter as usize] = true;
+                self.is_unordered[Counter::Lds as usize] = true;
+            }
+        }
+    }
+
+    /// Takes out what a wait for `limit` lets finish, and says whether that was ordered.
+    #[inline(always)]
+    fn release(&mut self, counter: Counter, limit: u32) -> (&[Operation], bool) {
         let is_unordered = &mut self.is_unordered[counter as usize];
         // Out of order, only a count of 0 says that any particular operation has finished.
         if *is_unordered && limit > 0 {
-            return false;
+            return (&[], false);
         }
+        let is_ordered = !std::mem::take(is_unordered);
+        let own = self.queues[counter as usize].release(limit as usize);
+        if self.flat_loads.is_empty() && self.flat_stores.is_empty() {
+            return (own, is_ordered);
+        }
+        self.joined.clear();
         match counter {
-            Counter::Load | Counter::Lds => self.flat_loads.release(0, released),
-            Counter::Store => self.flat_stores.release(0, released),
+            Counter::Load | Counter::Lds => self.joined.extend(self.flat_loads.release(0)),
+            Counter::Store => self.joined.extend(self.flat_stores.release(0)),
             _ => {}
         }
-        self.queues[counter as usize].release(limit as usize, released);
-        if counter == Counter::Lds && !released.is_empty() {
-            self.flat_stores.release(0, released);
+        self.joined.extend(own);
+        if counter == Counter::Lds && !self.joined.is_empty() {
+            self.joined.extend(self.flat_stores.release(0));
         }
-        !std::mem::take(is_unordered)
+        (&self.joined, is_ordered)
     }
 
-    fn cleared(mut self) -> Self {
+    fn clear(&mut self) {
         let flat = [&mut self.flat_loads, &mut self.flat_stores];
-        self.queues.iter_mut().chain(flat).for_each(|queue| queue.0.clear());
-        Self { is_unordered: [false; COUNTERS], ..self }
+        self.queues.iter_mut().chain(flat).for_each(|queue| _ = queue.release(0));
+        self.is_unordered = [false; COUNTERS];
+    }
+}
+
+/// The part of an instruction that has one.
+enum Part {
+    Issue(Effect),
+    /// The counters and their limits, in the order in which the viewer's files list them.
+    Wait(Vec<(Counter, u32)>),
+}
+
+impl Part {
+    fn of(effect: Effect, generation: Generation) -> Option<Box<Self>> {
+        Some(Box::new(match effect {
+            Effect::None => return None,
+            Effect::Wait(counts) if generation == Generation::Gfx9 => {
+                Self::Wait(counts.iter().rev().collect())
+            }
+            Effect::Wait(counts) => Self::Wait(counts.iter().collect()),
+            _ => Self::Issue(effect),
+        }))
     }
 }
 
 /// Follows the counters through waves. One tracker serves the waves of one engine.
 #[derive(Default)]
 pub struct Tracker {
-    effects: Vec<Effect>,
-    released: Vec<Operation>,
-    unfinished: Unfinished<Outstanding>,
+    /// Most instructions have none, and a pointer tells that fastest.
+    parts: Vec<Option<Box<Part>>>,
+    unfinished: Unfinished<Box<Outstanding>>,
     /// Empty queues that keep their room for the next wave.
-    spare: Option<Outstanding>,
+    spare: Option<Box<Outstanding>>,
 }
 
 impl Tracker {
     /// Calls `on_release` for each wait of `wave` and each counter from which it took something.
+    #[inline]
     pub fn walk(
         &mut self,
         wave: &Wave,
         program: &Program,
         mut on_release: impl FnMut(Release<'_>),
     ) {
-        let added = program.instructions_from(self.effects.len());
-        self.effects.extend(added.map(|it| it.instruction.effect(program.generation())));
-        // The viewer's files list a wait's counters in this order.
-        let mut order = Counter::ALL;
-        if program.generation() == Generation::Gfx9 {
-            order.reverse();
-        }
+        let (added, generation) =
+            (program.instructions_from(self.parts.len()), program.generation());
+        self.parts.extend(added.map(|it| Part::of(it.instruction.effect(generation), generation)));
         let outstanding = self.unfinished.resume(wave).or_else(|| self.spare.take());
-        let mut outstanding = outstanding.unwrap_or_default();
-        for (index, record) in wave.instructions.iter().enumerate() {
-            let operation = || (wave.piece.earlier + index as u64, *record);
-            match *self.effects.get(record.id.index()).unwrap_or(&Effect::None) {
-                Effect::None => {}
-                Effect::InOrder(counter) => outstanding.queues[counter as usize].push(operation()),
-                Effect::Twice(counter) => {
-                    (0..2).for_each(|_| outstanding.queues[counter as usize].push(operation()))
+        let (mut outstanding, parts) = (outstanding.unwrap_or_default(), &self.parts[..]);
+        let mut rest = wave.instructions.iter();
+        while let Some((record, part)) =
+            rest.find_map(|record| Some((record, parts.get(record.id.index())?.as_deref()?)))
+        {
+            let index = wave.instructions.len() - rest.len() - 1;
+            match part {
+                Part::Issue(effect) => {
+                    outstanding.issue(*effect, (wave.piece.earlier + index as u64, *record))
                 }
-                Effect::AnyOrder(counter) => {
-                    outstanding.queues[counter as usize].push(operation());
-                    outstanding.is_unordered[counter as usize] = true;
-                }
-                Effect::Flat(counter) => {
-                    let is_store = counter == Counter::Store;
-                    if is_store {
-                        &mut outstanding.flat_stores
-                    } else {
-                        &mut outstanding.flat_loads
-                    }
-                    .push(operation());
-                    outstanding.is_unordered[counter as usize] = true;
-                    outstanding.is_unordered[Counter::Lds as usize] = true;
-                }
-                Effect::Wait(counts) => {
-                    for (counter, limit) in
-                        order.into_iter().filter_map(|it| Some((it, counts.get(it)?)))
-                    {
-                        self.released.clear();
-                        let is_ordered = outstanding.release(counter, limit, &mut self.released);
-                        if !self.released.is_empty() {
-                            on_release(Release {
-                                wait: index,
-                                counter,
-                                operations: &self.released,
-                                is_ordered,
-                            });
+                Part::Wait(limits) => {
+                    for &(counter, limit) in limits {
+                        let (operations, is_ordered) = outstanding.release(counter, limit);
+                        if !operations.is_empty() {
+                            on_release(Release { wait: index, counter, operations, is_ordered });
                         }
                     }
                 }
             }
         }
-        self.spare = self.unfinished.suspend(wave, outstanding).map(Outstanding::cleared);
+        self.spare = self.unfinished.suspend(wave, outstanding);
+        self.spare.iter_mut().for_each(|spare| spare.clear());
     }
 }

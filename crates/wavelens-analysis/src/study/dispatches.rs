@@ -10,7 +10,7 @@ use wavelens_sqtt::{Dispatch, Totals, TracedKernel};
 use super::index::KernelId;
 use crate::replay::Samples;
 use crate::trace::Settings;
-use crate::trace::dispatch::analyse;
+use crate::trace::dispatch::{Replay, analyse};
 use crate::{Error, Trace};
 
 /// A thread analyses this many dispatches before their results are taken and freed.
@@ -46,7 +46,8 @@ impl TracedDispatch {
             return Ok(kept);
         }
         let no_samples = Samples::new(false, &KernelSelector::default());
-        let mut all = analyse(&self.dispatch, settings, &no_samples, &|_| ())?.kernels;
+        let replay: Replay<'_> = &|engine, sink| self.dispatch.replay(engine, sink, &|_| ());
+        let mut all = analyse(&self.dispatch, settings, &no_samples, replay)?.kernels;
         let trace = |kernel: &DispatchedKernel| {
             let found = all.iter_mut().find(|(name, _)| *name == kernel.name);
             Cow::Owned(found.map(|(_, trace)| std::mem::take(trace)).unwrap_or_default())

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use wavelens_core::{Cycles, KernelSelector, Memory, Progress};
 use wavelens_counters::Specs;
 
+use super::Onlooker;
+
 /// What a user chooses of a capture, and tells of it.
 #[derive(Clone, Debug)]
 pub struct Selection {
@@ -55,6 +57,8 @@ pub struct Options {
     pub keeps_ranks_apart: bool,
     /// Who is told how far the reading has come.
     pub progress: Option<Arc<dyn Progress>>,
+    /// Who sees the thread traces too.
+    pub onlooker: Option<Arc<dyn Onlooker>>,
     /// What earlier studies of the same inventory have read.
     pub memory: Memory,
 }
@@ -70,6 +74,7 @@ impl Default for Options {
             by_launch: true,
             keeps_ranks_apart: false,
             progress: None,
+            onlooker: None,
             memory: Memory::default(),
         }
     }

@@ -49,7 +49,12 @@ pub(super) fn read(
     let advance = |bytes| options.progress.advance(bytes);
     let samples = Samples::new(options.predict || options.keep_samples, &selection.kernels);
     let analysed = map_ahead(&dispatches, |it| {
-        analyse_once(&options.memory, it, &settings, &samples, &advance)
+        analyse_once(&options.memory, it, &settings, &samples, &|engine, sink| match &options
+            .onlooker
+        {
+            Some(onlooker) => onlooker.replay(dispatches.len(), it, engine, sink, &advance),
+            None => it.replay(engine, sink, &advance),
+        })
     });
 
     let (mut sums, mut named, mut kept) = (Sums::default(), Vec::new(), 0);

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use wavelens_core::Note;
-use wavelens_sqtt::{Dispatch, KernelTotals, Progress, Tally, Totals, TracedKernel};
+use wavelens_sqtt::{
+    Dispatch, EngineFile, Health, KernelTotals, Sink, Tally, Totals, TracedKernel,
+};
 
 use super::engine::gather;
 use super::exposure::Exposure;
@@ -13,6 +15,10 @@ use super::{Settings, Trace};
 use crate::replay::{Sampler, Samples};
 use crate::traffic::Activity;
 use crate::{Error, notes};
+
+/// Streams an engine of a dispatch into a sink.
+pub(crate) type Replay<'a> =
+    &'a (dyn Fn(&EngineFile, &mut dyn Sink) -> Result<Health, wavelens_sqtt::Error> + Sync);
 
 /// What one dispatch holds.
 #[derive(Clone)]
@@ -28,7 +34,7 @@ pub(crate) fn analyse(
     dispatch: &Dispatch,
     settings: &Settings,
     samples: &Samples,
-    progress: Progress<'_>,
+    replay: Replay<'_>,
 ) -> Result<Analysed, Error> {
     let names = if settings.counter_names.is_empty() {
         dispatch.counter_names()
@@ -39,7 +45,7 @@ pub(crate) fn analyse(
         let flow = Flow::new(&dispatch.library, Levels::new(names, settings.counter_period.0));
         let exposure = Exposure::new(&dispatch.library, settings.hidden_latency);
         let mut sinks = ((Tally::default(), Sampler::new(samples)), (flow, exposure));
-        let health = dispatch.replay(engine, &mut sinks, progress)?;
+        let health = replay(engine, &mut sinks)?;
         let ((tally, sampler), (flow, exposure)) = sinks;
         let activities = sampler.finish(dispatch, &health, engine.number);
         let gathered = gather(&tally, flow, exposure);

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use wavelens_core::{Memory, Note};
-use wavelens_sqtt::{Dispatch, Progress};
+use wavelens_sqtt::Dispatch;
 
 use super::Settings;
-use super::dispatch::{Analysed, analyse};
+use super::dispatch::{Analysed, Replay, analyse};
 use crate::Error;
 use crate::replay::Samples;
 
@@ -54,10 +54,10 @@ pub(crate) fn analyse_once(
     dispatch: &Dispatch,
     settings: &Settings,
     samples: &Samples,
-    progress: Progress<'_>,
+    replay: Replay<'_>,
 ) -> Result<Analysed, Error> {
     if !memory.is_on() {
-        return analyse(dispatch, settings, samples, progress);
+        return analyse(dispatch, settings, samples, replay);
     }
     let engines = Vec::from_iter(dispatch.engines.iter().map(|it| (it.number, &it.path)));
     let counters = (&settings.counter_names, settings.counter_period);
@@ -70,7 +70,7 @@ pub(crate) fn analyse_once(
         None => {
             let own = Samples::new(true, &Default::default());
             let kept = Arc::new(Kept {
-                analysed: analyse(dispatch, settings, &own, progress)?,
+                analysed: analyse(dispatch, settings, &own, replay)?,
                 samples: own,
                 has_hidden_latency: settings.hidden_latency,
                 code_notes: dispatch.library.notes(),
@@ -81,6 +81,6 @@ pub(crate) fn analyse_once(
     };
     match samples.take_from(&kept.samples, kept.analysed.kernels.len()) {
         true => Ok(kept.analysed.clone()),
-        false => analyse(dispatch, settings, samples, progress),
+        false => analyse(dispatch, settings, samples, replay),
     }
 }

@@ -14,6 +14,7 @@ mod waves;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -72,7 +73,9 @@ impl Capture {
     /// The same for the last of a series of versions. The `earlier` ones come oldest first.
     pub fn report_after(&self, query: &ReportQuery, earlier: &[&Self]) -> Result<Report, Error> {
         let roof = query.gpu.as_deref().map(peaks_of).transpose()?;
-        let reading = Options { hidden_latency: true, ..Options::default() };
+        let early = Arc::new(waves::EarlyRecordings::new(query.wave_instructions));
+        let reading =
+            Options { hidden_latency: true, onlooker: Some(early.clone()), ..Options::default() };
         let study = &self.study(&query.selection, reading)?;
         let baseline = earlier.last().map(|it| title(it.inventory.paths())).unwrap_or_default();
         let changes = Changes::of(&[earlier, &[self]].concat(), baseline, &query.selection, study)?;
@@ -82,8 +85,7 @@ impl Capture {
         let mut kernels = kernels::entries(self, study, &mut files, &mut contents);
         let (workloads, counters) = counters::workloads(study, &mut contents)?;
         counters.into_iter().for_each(|(at, counters)| kernels[at].counters = Some(counters));
-        let engines =
-            waves::engines(self, study, &kernels, query.wave_instructions, &mut contents)?;
+        let engines = waves::engines(self, study, &kernels, &early, &mut contents)?;
         let markers = waves::markers(self, study, &engines, &mut notes)?;
         let (files, sources) = files.read(study, &query.source_roots, &mut notes)?;
         contents.extend(sources::summary(sources.len(), files.len()));

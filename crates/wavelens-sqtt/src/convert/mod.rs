@@ -48,11 +48,6 @@ pub struct Converted {
 }
 
 impl Conversion {
-    /// The bytes that [`convert`] will report as progress.
-    pub fn work_bytes(&self, dispatches: &[Dispatch]) -> u64 {
-        dispatches.iter().map(Dispatch::bytes).sum::<u64>() * (1 + u64::from(self.json))
-    }
-
     fn folder_name(&self, dispatch: &Dispatch) -> String {
         match &self.base_name {
             Some(base) => format!("ui_output_{base}{}", dispatch.number),
@@ -110,32 +105,25 @@ pub fn convert<'a, T: Send>(
         shown: conversion.out.clone(),
     };
     let converted = dispatches.par_iter().zip(&plan).map(|(dispatch, outputs)| {
+        let (parent, is_written) = (root.subfolder(&outputs.parent)?, root.staged.is_some());
+        let read = if outputs.json {
+            let folder = parent.subfolder(&outputs.name)?;
+            write_folder(&folder, dispatch, conversion.decode_markers, &roots, progress)
+        } else {
+            Totals::of(dispatch, progress).map(|totals| (totals, Vec::new()))
+        };
         // A dispatch that cannot be read may be skipped, but a failure to write ends all.
-        let totals = match Totals::of(dispatch, progress) {
-            Ok(totals) => totals,
+        let (totals, copied_sources) = match read {
+            Ok(read) => read,
+            Err(failure @ Error::Output(_)) => return Err(failure),
             Err(unreadable) => return Ok(Err(unreadable)),
         };
-        let parent = root.subfolder(&outputs.parent)?;
-        let mut converted =
-            Converted { totals, folder: None, stats: None, copied_sources: Vec::new() };
         if outputs.csv {
-            write_stats(&parent, &outputs.stats_name(), &converted.totals)?;
-            converted.stats =
-                parent.staged.as_ref().map(|_| parent.shown.join(outputs.stats_name()));
+            write_stats(&parent, &outputs.stats_name(), &totals)?;
         }
-        if outputs.json {
-            let folder = parent.subfolder(&outputs.name)?;
-            converted.copied_sources = write_folder(
-                &folder,
-                dispatch,
-                &converted.totals,
-                conversion.decode_markers,
-                &roots,
-                progress,
-            )?;
-            converted.folder = folder.staged.map(|_| folder.shown);
-        }
-        Ok(Ok(keep(dispatch, converted)))
+        let folder = (outputs.json && is_written).then(|| parent.shown.join(&outputs.name));
+        let stats = (outputs.csv && is_written).then(|| parent.shown.join(outputs.stats_name()));
+        Ok(Ok(keep(dispatch, Converted { totals, folder, stats, copied_sources })))
     });
     // Collecting twice makes the first dispatch's error the one reported, at any thread count.
     let read: Vec<_> =

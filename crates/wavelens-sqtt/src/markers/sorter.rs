@@ -19,7 +19,7 @@ const READ_ITEMS: usize = if cfg!(test) { 64 } else { 1024 };
 const IN_MEMORY_BYTES: usize = 256 << 10;
 
 pub(super) fn spool_error(cause: io::Error) -> Error {
-    FileError { path: std::env::temp_dir(), cause }.into()
+    Error::Output(FileError { path: std::env::temp_dir(), cause })
 }
 
 pub(super) struct Sorter {

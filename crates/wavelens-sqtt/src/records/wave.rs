@@ -23,15 +23,16 @@ impl InstructionId {
 }
 
 /// A length of time as a record holds it. Two billion cycles are about a second.
-#[inline]
+#[inline(always)]
 pub(crate) fn narrow(cycles: i64) -> i32 {
-    cycles.clamp(i32::MIN.into(), i32::MAX.into()) as i32
+    i32::try_from(cycles).unwrap_or_else(|_| saturate(cycles))
 }
 
+/// A call keeps the compiler from clamping every value, which is slower than a branch.
 #[cold]
 #[inline(never)]
-fn narrow_both(first: i64, second: i64) -> (i32, i32) {
-    (narrow(first), narrow(second))
+fn saturate(cycles: i64) -> i32 {
+    cycles.clamp(i32::MIN.into(), i32::MAX.into()) as i32
 }
 
 /// The kind of an executed instruction, numbered as in the viewer's files.
@@ -105,7 +106,7 @@ impl Execution {
     pub(crate) fn new(time: i64, category: Category, stall: i64, duration: i64) -> Self {
         let (stall_cycles, duration_cycles) = match i32::try_from((stall | duration) as u64) {
             Ok(_) => (stall as i32, duration as i32),
-            Err(_) => narrow_both(stall, duration),
+            Err(_) => (saturate(stall), saturate(duration)),
         };
         Self {
             time: Cycles(time),

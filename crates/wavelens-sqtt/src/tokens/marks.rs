@@ -8,27 +8,36 @@ pub(super) trait Stretch {
     /// The token, unless it needs more than a table.
     fn common(&self, place: usize, before: i64) -> Option<Token>;
 
-    /// Adds any token to `tokens`, unless it is of no use. Returns the time that it takes beyond
-    /// what the walk has counted.
-    fn rare(&mut self, place: usize, before: i64, tokens: &mut Tokens) -> i64;
+    /// Any token, unless it is of no use, and the time that it takes beyond what the walk has counted.
+    fn rare(&mut self, place: usize, before: i64) -> (Option<Token>, i64);
+
+    /// Puts the last of `tokens`, which is a rare one, where it belongs.
+    #[inline(always)]
+    fn order(_tokens: &mut [Token]) {}
 
     /// Reads the tokens at `marks`, which count from the time `base`. Returns that time as the rare
     /// tokens among them have moved it.
     #[inline(always)]
     fn read(&mut self, mut marks: &[Mark], mut base: i64, tokens: &mut Tokens) -> i64 {
+        let (mut count, room) = (tokens.count, tokens.with_room(marks.len()));
         loop {
-            let (count, mut read) = (tokens.count, 0);
             // With no call in this loop, all that it needs stays in registers.
-            let room = &mut tokens.with_room(marks.len())[count..][..marks.len()];
-            while let Some(mark) = marks.get(read)
-                && let Some(token) = self.common(mark.place(), base + mark.ticks())
+            let (mut read, rest) = (0, &mut room[count..][..marks.len()]);
+            while read < marks.len()
+                && let Some(token) = self.common(marks[read].place(), base + marks[read].ticks())
             {
-                (room[read], read) = (token, read + 1);
+                (rest[read], read) = (token, read + 1);
             }
-            tokens.count += read;
-            let Some((rare, rest)) = marks[read..].split_first() else { return base };
-            base += self.rare(rare.place(), base + rare.ticks(), tokens);
-            marks = rest;
+            count += read;
+            let Some((rare, later)) = marks[read..].split_first() else { break };
+            let (token, more) = self.rare(rare.place(), base + rare.ticks());
+            if let Some(token) = token {
+                (room[count], count) = (token, count + 1);
+                Self::order(&mut room[..count]);
+            }
+            (marks, base) = (later, base + more);
         }
+        tokens.count = count;
+        base
     }
 }

@@ -39,6 +39,10 @@ impl Tokens {
         &self.room[..self.count]
     }
 
+    pub(super) fn as_mut_slice(&mut self) -> &mut [Token] {
+        &mut self.room[..self.count]
+    }
+
     pub fn clear(&mut self) {
         self.count = 0;
     }

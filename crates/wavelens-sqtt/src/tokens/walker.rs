@@ -1,28 +1,38 @@
 //! Finds where tokens begin.
 //!
 //! A token's first bits give its length, so each step waits for the one before, and a processor
-//! that could do four at once does one. The walker therefore starts at four places, three of them
+//! that could do eight at once does one. The walker therefore starts at eight places, seven of them
 //! guesses. A walk from a wrong place soon lands on a real token, and is right from there on. It
 //! is used only from where the true walk has been seen to meet it.
 
 use std::ops::Range;
 
+use crate::accelerated;
 use crate::boxed::boxed;
 
 /// The places at which a token may begin, in one stretch of the trace.
-pub(super) const STRETCH: usize = ROOM - 2;
+pub(super) const STRETCH: usize = MARKS - 2 * LANES;
 
-const LANES: usize = 4;
-const TICKS_AT: u32 = u16::BITS;
-const COUNT_AT: u32 = 50;
-const ROOM: usize = 1 << (u64::BITS - COUNT_AT);
+const LANES: usize = 8;
+const COUNT_AT: u32 = 17;
+const TICKS_AT: u32 = u32::BITS;
+const MARKS: usize = 1 << (TICKS_AT - COUNT_AT);
+
+/// After each lane's keys come this many at which it stops. No key's step is longer.
+const GAP: usize = 32;
+
+/// The steps that all lanes take before any of them is looked at.
+const BURST: usize = 48;
 
 /// The state of a walk, or a step of it, in one word: a step is then one addition. From the low
-/// bits up it has the place, the ticks of the clock, and the count of kept tokens.
+/// bits up it has the place, the count of kept tokens, and the ticks of the clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Mark(u64);
 
 impl Mark {
+    /// The step of a key that does not tell how long its token is.
+    pub const STAY: Self = Self(0);
+
     pub const fn new(place: usize, ticks: u32, count: usize) -> Self {
         Self(place as u64 | (ticks as u64) << TICKS_AT | (count as u64) << COUNT_AT)
     }
@@ -34,29 +44,42 @@ impl Mark {
 
     #[inline(always)]
     pub fn ticks(self) -> i64 {
-        i64::from((self.0 >> TICKS_AT) as u32)
+        (self.0 >> TICKS_AT) as i64
     }
 
     #[inline(always)]
     fn count(self) -> usize {
-        (self.0 >> COUNT_AT) as usize
+        (self.0 as u32 >> COUNT_AT) as usize
     }
+}
+
+/// How one generation steps over the tokens of a stretch.
+pub(super) trait Steps: Copy {
+    /// What tells the step over a token.
+    type Key: Copy + Default;
+
+    /// A key whose step is [`Mark::STAY`].
+    const STOP: Self::Key;
+
+    /// Sets the key of each place from `first` on, which is even. There is room for a key more.
+    fn fill(&self, keys: &mut [Self::Key], first: usize);
+
+    fn step(&self, key: Self::Key) -> Mark;
+
+    /// The step over a token whose key does not tell it.
+    fn measure(&self, place: usize) -> Mark;
 }
 
 /// Its arrays are as long as a [`Mark`] can count, which spares the walk all bounds checks.
 pub(super) struct Walker<K> {
-    keys: Box<[K; ROOM]>,
-    marks: Box<[Mark; ROOM]>,
+    /// A lane's keys are further on by the gaps of the lanes before it.
+    keys: Box<[K; (1 << u16::BITS) + LANES * GAP]>,
+    marks: Box<[Mark; MARKS]>,
 }
 
 impl<K: Copy + Default> Walker<K> {
     pub fn new() -> Self {
         Self { keys: boxed(), marks: boxed() }
-    }
-
-    /// For each place of the stretch, what tells the step over a token that begins there.
-    pub fn keys(&mut self) -> &mut [K] {
-        &mut self.keys[..STRETCH]
     }
 
     /// Walks from the token at the start of `places`, which is 0 or 1, to the first beyond them.
@@ -67,26 +90,30 @@ impl<K: Copy + Default> Walker<K> {
     pub fn walk(
         &mut self,
         places: Range<usize>,
-        step_at: impl Fn(K, usize) -> Mark + Copy,
+        steps: impl Steps<Key = K>,
         mut take: impl FnMut(&[Mark], i64),
     ) -> (usize, i64) {
-        let length = places.end.div_ceil(LANES);
-        let ends: [_; LANES] = std::array::from_fn(|lane| places.end.min((lane + 1) * length));
-        // A lane keeps its marks from the index of its first place on, so lanes never collide.
-        let starts = std::array::from_fn(|lane| match lane.checked_sub(1) {
-            Some(before) => Mark::new(ends[before], 0, ends[before]),
-            None => Mark::new(places.start, 0, 0),
+        let length = places.end.div_ceil(LANES).next_multiple_of(2);
+        let lanes: [_; LANES] = std::array::from_fn(|lane| {
+            places.end.min(lane * length)..places.end.min((lane + 1) * length)
         });
-        let finishes = self.walk_lanes(starts, ends, step_at);
+        // A lane keeps its marks from the index of its first place on, so lanes never collide.
+        let mut starts: [_; LANES] =
+            std::array::from_fn(|lane| Mark::new(lanes[lane].start, 0, lanes[lane].start + lane));
+        starts[0] = Mark::new(places.start, 0, 0);
+        let finishes = accelerated(
+            #[inline(always)]
+            || self.walk_lanes(starts, &lanes, steps),
+        );
         let (mut place, mut ticks) = (places.start, 0);
-        for ((mut guess, finish), end) in starts.into_iter().zip(finishes).zip(ends) {
-            let mut truth = Mark::new(place, 0, 0);
+        for (lane, (mut guess, finish)) in starts.into_iter().zip(finishes).enumerate() {
+            let (mut truth, end) = (Mark::new(place, 0, 0), lanes[lane].end);
             while truth.place() < end && truth.place() != guess.place() {
                 if guess.place() < truth.place() {
-                    guess = after(&self.keys, guess, step_at);
+                    guess = self.after(lane, guess, steps);
                 } else {
                     self.marks[truth.count()] = truth;
-                    truth = after(&self.keys, truth, step_at);
+                    truth = self.after(lane, truth, steps);
                 }
             }
             take(&self.marks[..truth.count()], ticks);
@@ -99,48 +126,50 @@ impl<K: Copy + Default> Walker<K> {
         (place, ticks)
     }
 
-    #[inline(never)]
-    fn walk_lanes(
+    #[inline(always)]
+    fn walk_lanes<S: Steps<Key = K>>(
         &mut self,
-        mut lanes: [Mark; LANES],
-        ends: [usize; LANES],
-        step_at: impl Fn(K, usize) -> Mark + Copy,
+        mut walks: [Mark; LANES],
+        lanes: &[Range<usize>; LANES],
+        steps: S,
     ) -> [Mark; LANES] {
-        let (keys, marks) = (&*self.keys, &mut *self.marks);
-        // Every mark is stored, and the next overwrites it unless its token is kept.
-        let mut step = |mark: Mark| {
-            marks[mark.count()] = mark;
-            after(keys, mark, step_at)
-        };
-        let [mut a, mut b, mut c, mut d] = lanes;
-        while a.place() < ends[0]
-            && b.place() < ends[1]
-            && c.place() < ends[2]
-            && d.place() < ends[3]
-        {
-            (a, b, c, d) = (step(a), step(b), step(c), step(d));
-        }
-        lanes = [a, b, c, d];
-        // Tokens are denser in some lanes than in others. The rest still goes two at a time.
-        for (one, other) in [(0, 1), (2, 3), (0, 2), (1, 3), (0, 3), (1, 2)] {
-            (a, b) = (lanes[one], lanes[other]);
-            while a.place() < ends[one] && b.place() < ends[other] {
-                (a, b) = (step(a), step(b));
+        for (lane, places) in lanes.iter().enumerate() {
+            let keys = &mut self.keys[lane * GAP + places.start..][..places.len() + GAP];
+            if !places.is_empty() {
+                steps.fill(&mut keys[..=places.len()], places.start);
             }
-            (lanes[one], lanes[other]) = (a, b);
+            keys[places.len()..].fill(S::STOP);
         }
-        for (lane, end) in lanes.iter_mut().zip(ends) {
-            while lane.place() < end {
-                *lane = step(*lane);
+        loop {
+            let (keys, marks, mut burst) = (&*self.keys, &mut *self.marks, walks);
+            for _ in 0..BURST {
+                for (lane, mark) in burst.iter_mut().enumerate() {
+                    // Every mark is stored, and the next overwrites it unless its token is kept.
+                    marks[mark.count()] = *mark;
+                    mark.0 += steps.step(keys[lane * GAP + mark.place()]).0;
+                }
+            }
+            let mut is_done = true;
+            walks = burst;
+            // A lane may stand at a token that has to be measured.
+            for lane in 0..LANES {
+                let mark = walks[lane];
+                if mark.place() < lanes[lane].end {
+                    self.marks[mark.count()] = mark;
+                    (walks[lane], is_done) = (self.after(lane, mark, steps), false);
+                }
+            }
+            if is_done {
+                return walks;
             }
         }
-        lanes
     }
-}
 
-#[inline(always)]
-fn after<K: Copy>(keys: &[K; ROOM], mark: Mark, step_at: impl Fn(K, usize) -> Mark) -> Mark {
-    Mark(mark.0 + step_at(keys[mark.place() % ROOM], mark.place()).0)
+    #[inline(always)]
+    fn after(&self, lane: usize, mark: Mark, steps: impl Steps<Key = K>) -> Mark {
+        let step = steps.step(self.keys[lane * GAP + mark.place()]);
+        Mark(mark.0 + if step == Mark::STAY { steps.measure(mark.place()) } else { step }.0)
+    }
 }
 
 #[cfg(test)]
@@ -149,25 +178,52 @@ mod tests {
 
     use super::*;
 
+    /// Keys below 20 do not tell their steps.
+    struct Drawn {
+        lengths: Vec<usize>,
+        keys: Vec<u8>,
+    }
+
+    impl Drawn {
+        fn true_step(&self, key: u8) -> Mark {
+            let length = self.lengths[usize::from(key) % self.lengths.len()];
+            Mark::new(if key < 20 { 3 * length } else { length }, key.into(), (key % 3 > 0).into())
+        }
+    }
+
+    impl Steps for &Drawn {
+        type Key = u8;
+        const STOP: u8 = 0;
+
+        fn fill(&self, keys: &mut [u8], first: usize) {
+            keys.iter_mut().zip(&self.keys[first..]).for_each(|(key, own)| *key = *own);
+        }
+
+        fn step(&self, key: u8) -> Mark {
+            if key < 20 { Mark::STAY } else { self.true_step(key) }
+        }
+
+        fn measure(&self, place: usize) -> Mark {
+            self.true_step(self.keys[place])
+        }
+    }
+
     proptest! {
         /// With few different lengths, the guessed walks meet the true one late or never.
         #[test]
-        fn four_walks_find_what_one_finds(
+        fn eight_walks_find_what_one_finds(
             lengths in prop::collection::vec(1..20_usize, 1..4),
-            keys in prop::collection::vec(any::<u8>(), 0..600),
+            keys in prop::collection::vec(any::<u8>(), 0..1200),
             first in 0..2_usize,
         ) {
-            let step_at = |key: u8, _| {
-                Mark::new(lengths[usize::from(key) % lengths.len()], key.into(), usize::from(key > 99))
-            };
+            let steps = Drawn { lengths, keys };
             let (mut place, mut ticks, mut expected) = (first, 0, Vec::new());
-            while let Some(step) = keys.get(place).map(|&key| step_at(key, place)) {
+            while let Some(step) = steps.keys.get(place).map(|&key| steps.true_step(key)) {
                 expected.extend((step.count() == 1).then_some((place, ticks)));
                 (place, ticks) = (place + step.place(), ticks + step.ticks());
             }
-            let (mut walker, mut found) = (Walker::new(), Vec::new());
-            walker.keys()[..keys.len()].copy_from_slice(&keys);
-            let end = walker.walk(first..keys.len(), step_at, |marks, more| {
+            let mut found = Vec::new();
+            let end = Walker::new().walk(first..steps.keys.len(), &steps, |marks, more| {
                 found.extend(marks.iter().map(|mark| (mark.place(), mark.ticks() + more)));
             });
             prop_assert_eq!((found, end), (expected, (place, ticks)));

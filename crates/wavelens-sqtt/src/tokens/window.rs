@@ -5,10 +5,8 @@ use std::io::{self, Read};
 use crate::Progress;
 use crate::boxed::boxed;
 
-/// A power of two, so that masking a position spares the hot loops a bounds check.
-const POSITIONS: usize = 64 << 10;
-
-/// Few enough that their tokens and records stay in the second-level cache.
+/// Few enough that their tokens and records stay in the second-level cache. It is a power of two,
+/// so that masking a position spares the hot loops a bounds check.
 const VIEW_BYTES: usize = 32 << 10;
 
 /// Zeros after the data, which let a token be loaded as whole words wherever it begins.
@@ -17,7 +15,7 @@ const PADDING: usize = 64;
 pub(crate) struct Window<'a> {
     reader: &'a mut (dyn Read + Send),
     on_progress: Progress<'a>,
-    buffer: Box<[u8; POSITIONS + 8]>,
+    buffer: Box<[u8; 2 * VIEW_BYTES + PADDING]>,
     len: usize,
     offset: u64,
     is_last: bool,
@@ -81,8 +79,16 @@ impl<'a> Window<'a> {
 
     /// Loads the eight bytes from a position on, least significant first.
     #[inline(always)]
-    pub fn words(&self) -> impl Fn(usize) -> u64 + Copy {
-        let buffer = &*self.buffer;
-        move |at| buffer[at % POSITIONS..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
+    pub fn word(&self, at: usize) -> u64 {
+        self.buffer[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
+    }
+
+    /// The same for positions that count from `first`.
+    #[inline(always)]
+    pub fn words_from(&self, first: usize) -> impl Fn(usize) -> u64 + Copy {
+        let bytes: &[u8; VIEW_BYTES + 8] =
+            self.buffer[first..].first_chunk().expect("the buffer holds a view more");
+        #[inline(always)]
+        move |at| bytes[at % VIEW_BYTES..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
     }
 }

@@ -92,7 +92,7 @@ impl Sink for Tally {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, record: Record) -> Result<(), Error> {
         match record {
             Record::Occupancy(change) => {

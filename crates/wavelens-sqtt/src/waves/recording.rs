@@ -1,5 +1,7 @@
 //! A wave while it runs.
 
+use std::hint::{cold_path, select_unpredictable};
+
 use wavelens_core::{Cycles, Pc};
 
 use crate::records::narrow;
@@ -27,6 +29,17 @@ pub(crate) struct Recording {
     pub(super) delivered_until: Cycles,
 }
 
+/// [`Vec::push`] for a hot loop. Once the compiler knows that growing is rare, it no longer keeps
+/// the loop's state out of the registers that a call would overwrite.
+#[inline(always)]
+fn push<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == list.capacity() {
+        cold_path();
+        list.reserve(1);
+    }
+    list.push(item);
+}
+
 impl Recording {
     pub(super) fn begin(&mut self, slot: Slot, time: i64, entry: Pc, keeps_timeline: bool) {
         let (begin, wave) = (Cycles(time), &mut self.wave);
@@ -40,30 +53,37 @@ impl Recording {
         (self.keeps_timeline, self.state, self.since) = (keeps_timeline, State::Idle, time);
     }
 
+    #[inline(always)]
+    pub(super) fn push(&mut self, record: Execution) {
+        push(&mut self.wave.instructions, record);
+    }
+
     /// A new-PC token will say where the record at `index` is.
     pub(super) fn await_pc(&mut self, index: usize) {
         self.clues.anchors.push(Anchor { index, pc: Pc::default() });
         self.unanswered += 1;
     }
 
-    pub(super) fn new_pc(&mut self, pc: Pc) {
+    /// Places the record that awaits it, or else the one that will have the index `next`.
+    pub(super) fn new_pc(&mut self, pc: Pc, next: usize) {
         if self.unanswered == 0 {
-            self.await_pc(self.wave.instructions.len());
+            self.await_pc(next);
         }
         let oldest = self.clues.anchors.len() - self.unanswered;
         self.clues.anchors[oldest].pc = pc;
         self.unanswered -= 1;
     }
 
+    #[cold]
     pub(super) fn hide_message(&mut self, message: Execution) {
         self.clues.hidden_messages.push((self.wave.instructions.len(), message));
     }
 
-    /// How many of its records no token will change, given that `first_open` still awaits one.
-    pub(super) fn settled_records(&self, first_open: usize) -> usize {
+    /// How many of its records no token will change.
+    pub(super) fn settled_records(&self) -> usize {
         let (anchors, count) = (&self.clues.anchors, self.wave.instructions.len());
         let unplaced = anchors[anchors.len() - self.unanswered..].iter().map(|anchor| anchor.index);
-        let open = unplaced.fold(first_open, usize::min).saturating_sub(OPEN_RECORDS);
+        let open = unplaced.fold(count, usize::min).saturating_sub(OPEN_RECORDS);
         open.max(count.saturating_sub(LONGEST_DELAY))
     }
 
@@ -94,20 +114,22 @@ impl Recording {
     #[inline(always)]
     pub(super) fn enter(&mut self, state: State, time: i64) {
         if self.keeps_timeline {
+            cold_path();
             self.extend_timeline(time - self.since);
         }
         (self.state, self.since) = (state, self.since.max(time));
     }
 
-    #[inline]
+    /// Whether this adds a span, lengthens the last one or does nothing is too random to branch on.
+    #[inline(always)]
     fn extend_timeline(&mut self, cycles: i64) {
-        match self.wave.timeline.last_mut() {
-            _ if cycles <= 0 => {}
-            Some(last) if last.state == self.state => {
-                last.cycles = narrow(i64::from(last.cycles) + cycles)
-            }
-            _ => self.push_span(self.state, cycles),
-        }
+        let (timeline, state, cycles) = (&mut self.wave.timeline, self.state, cycles.max(0));
+        let (count, last) = (timeline.len(), timeline.last());
+        let is_same = last.is_some_and(|last| last.state == state);
+        let earlier = select_unpredictable(is_same, last.map_or(0, |last| last.cycles), 0);
+        timeline.truncate(count - usize::from(is_same));
+        push(timeline, Span { state, cycles: narrow(i64::from(earlier) + cycles) });
+        timeline.truncate(count + usize::from(cycles > 0));
     }
 
     /// Cuts the timeline back to `time`.
@@ -126,7 +148,7 @@ impl Recording {
     #[inline]
     pub(super) fn push_span(&mut self, state: State, cycles: i64) {
         if self.keeps_timeline {
-            self.wave.timeline.push(Span { state, cycles: narrow(cycles) });
+            push(&mut self.wave.timeline, Span { state, cycles: narrow(cycles) });
         }
     }
 }

@@ -20,13 +20,13 @@ fn word_of(cycle: usize) -> usize {
 #[derive(Clone)]
 pub(super) struct CycleSet {
     words: [u64; WORDS],
-    /// The members ahead of each word, once [`Self::count`] has been called.
-    before: [u16; WORDS],
+    /// The members after each word, once [`Self::count`] has been called.
+    after: [usize; WORDS],
 }
 
 impl Default for CycleSet {
     fn default() -> Self {
-        Self { words: [0; WORDS], before: [0; WORDS] }
+        Self { words: [0; WORDS], after: [0; WORDS] }
     }
 }
 
@@ -45,21 +45,40 @@ impl CycleSet {
             self.words[first] |= below(end) ^ below(begin);
         } else {
             self.words[first] |= !below(begin);
-            self.words[first + 1..last].fill(u64::MAX);
+            if last > first + 1 {
+                std::hint::cold_path();
+                self.words[first + 1..last].fill(u64::MAX);
+            }
             self.words[last] |= below(end);
         }
+    }
+
+    /// Adds the rest of the word in which a window has its `end`, so that no work goes there.
+    #[inline(always)]
+    pub fn close_at(&mut self, end: usize) {
+        self.words[word_of(end)] |= !below(end);
+    }
+
+    /// Adds the first `count` cycles from `begin` on that it lacks, if they are next to each other
+    /// in the word of `begin`. Returns whether they were. The set must have been closed.
+    #[inline(always)]
+    pub fn enqueue_near(&mut self, begin: usize, count: usize) -> bool {
+        let word = &mut self.words[word_of(begin)];
+        let free = !*word & !below(begin);
+        let first = free & free.wrapping_neg();
+        let after = first << (count % WORD);
+        let wanted = after.wrapping_sub(first);
+        let fits = count < WORD && after != 0 && *word & wanted == 0;
+        if fits {
+            *word |= wanted;
+        }
+        fits
     }
 
     /// Adds the first `count` cycles from `begin` on that it lacks, as work that queues up would
     /// take them. Returns how many of them lie beyond the window's `end`.
     #[inline(always)]
     pub fn enqueue(&mut self, mut begin: usize, mut count: usize, end: usize) -> usize {
-        let (word, until) = (word_of(begin), begin + count);
-        let wanted = below(until) ^ below(begin);
-        if until / WORD == word && until <= end && self.words[word] & wanted == 0 {
-            self.words[word] |= wanted;
-            return 0;
-        }
         while count > 0 && begin < end {
             let (word, shift) = (&mut self.words[word_of(begin)], begin % WORD);
             let taken = (*word >> shift).trailing_ones() as usize;
@@ -80,20 +99,20 @@ impl CycleSet {
         (0..=word_of(cycles)).for_each(|at| self.words[at] = first.words[at] | second.words[at]);
     }
 
-    /// Prepares [`Self::before`] for a window of so many `cycles`.
+    /// Prepares [`Self::onward`] for a window of so many `cycles`.
     #[inline(always)]
     pub fn count(&mut self, cycles: usize) {
         let mut members = 0;
-        for (before, word) in self.before.iter_mut().zip(&self.words[..=word_of(cycles)]) {
-            (*before, members) = (members, members + word.count_ones() as u16);
+        for at in (0..=word_of(cycles)).rev() {
+            (self.after[at], members) = (members, members + self.words[at].count_ones() as usize);
         }
     }
 
-    /// Its members that lie before `cycle`.
+    /// Its members from `cycle` on.
     #[inline(always)]
-    pub fn before(&self, cycle: usize) -> usize {
+    pub fn onward(&self, cycle: usize) -> usize {
         let word = word_of(cycle);
-        usize::from(self.before[word]) + (self.words[word] & below(cycle)).count_ones() as usize
+        self.after[word] + (self.words[word] >> (cycle % WORD)).count_ones() as usize
     }
 
     /// Its members in a window of so many `cycles` that `other` lacks.
@@ -114,6 +133,24 @@ mod tests {
         set.insert(135, 140);
         assert_eq!((set.enqueue(58, 10, 200), set.enqueue(190, 25, 200)), (0, 15));
         set.count(200);
-        assert_eq!([58, 59, 135, 143, 190, 200].map(|it| set.before(it)), [0, 1, 77, 85, 85, 95]);
+        assert_eq!([58, 59, 135, 143, 190, 200].map(|it| set.onward(it)), [95, 94, 18, 10, 10, 0]);
+    }
+
+    #[test]
+    fn the_short_way_to_queue_work_takes_the_same_cycles() {
+        let mut set = CycleSet::default();
+        set.insert(3, 9);
+        set.insert(12, 70);
+        set.close_at(100);
+        let mut taken = 0;
+        for (begin, count) in (0..100).flat_map(|begin| (0..70).map(move |count| (begin, count))) {
+            let (mut near, mut far) = (set.clone(), set.clone());
+            if near.enqueue_near(begin, count) {
+                assert_eq!(far.enqueue(begin, count, 100), 0);
+                taken += 1;
+            }
+            assert_eq!(near.words, far.words);
+        }
+        assert!(taken > 500);
     }
 }

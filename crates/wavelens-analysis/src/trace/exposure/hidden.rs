@@ -64,6 +64,7 @@ impl Covers {
             self.backlogs[pipe] = (backlog - length).max(0);
             self.sets[pipe].clear(cycles);
             self.sets[pipe].insert(0, self.first_free[pipe]);
+            self.sets[pipe].close_at(cycles);
         }
     }
 
@@ -78,9 +79,10 @@ impl Covers {
 
     #[inline(always)]
     fn enqueue(&mut self, pipe: Pipe, issue: usize, work: usize, cycles: usize) {
-        let begin = issue.max(self.first_free[pipe as usize]);
-        let left = self.sets[pipe as usize].enqueue(begin, work, cycles);
-        if left > 0 {
+        let set = &mut self.sets[pipe as usize];
+        if !set.enqueue_near(issue, work) {
+            std::hint::cold_path();
+            let left = set.enqueue(issue.max(self.first_free[pipe as usize]), work, cycles);
             self.backlogs[pipe as usize] += left as i64;
         }
     }
@@ -110,15 +112,15 @@ impl Covers {
         pipe: Pipe,
         [from, issue, end]: [usize; 3],
         repeats: i64,
-        lead: &mut i32,
+        lead: &mut i64,
     ) -> i64 {
         let set = |which: usize| &self.sets[usize::from(HIDDEN_BY[pipe as usize][which]) % SETS];
         let (first, second) = (set(0), set(1));
         let end = if pipe == Pipe::Matrix { issue } else { end };
-        let by_first = (first.before(issue) - first.before(from)) as i64 * repeats;
-        let by_second = (second.before(end) - second.before(from)) as i64 * repeats;
-        let (before, after) = (i64::from(*lead), i64::from(*lead) + by_first - by_second);
-        *lead = after.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
-        by_second + after.max(0) - before.max(0)
+        let by_first = (first.onward(from) - first.onward(issue)) as i64;
+        let by_second = (second.onward(from) - second.onward(end)) as i64;
+        let before = *lead;
+        *lead += (by_first - by_second) * repeats;
+        by_second * repeats + (*lead).max(0) - before.max(0)
     }
 }

@@ -92,17 +92,17 @@ impl Sink for Exposure<'_> {
         pending.forget_past();
         (pending.kernel, pending.end) = (kernel, (!wave.piece.has_more).then_some(wave.end.0));
         let (earlier, mut stalled) = (pending.steps.len(), [0_i64; CAUSES]);
-        pending.steps.extend(wave.instructions.iter().map(|record| {
+        let (roles, sums) = (&roles[..], &mut stalled);
+        pending.steps.extend(wave.instructions.iter().map(move |record| {
             let entry = entry_of(record.id.index());
             let step = Step::new(record, entry, &roles[entry as usize]);
-            stalled[step.role.cause as usize] += i64::from(step.stall);
+            sums[step.role.cause as usize] += step.stall();
             step
         }));
         self.waits.share_out(wave, program, |index, cause, blame| {
             let step = &mut pending.steps[earlier + index];
-            stalled[std::mem::replace(&mut step.role.cause, cause) as usize] -=
-                i64::from(step.stall);
-            stalled[cause as usize] += i64::from(step.stall);
+            stalled[std::mem::replace(&mut step.role.cause, cause) as usize] -= step.stall();
+            stalled[cause as usize] += step.stall();
             let (wait, part) = (pending.first + (earlier + index) as u64, blame.waits);
             let blame = account.blame(wave.instructions[index].id.index() as u32, blame);
             pending.shares.push_back(Share { wait, blame, part });

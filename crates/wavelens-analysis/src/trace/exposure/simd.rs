@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::account::CycleAccount;
 use super::cycle_set::WINDOW;
 use super::pending::PendingWave;
+use super::step::Step;
 use super::window::Window;
 
 /// No time in a trace is further from 0.
@@ -12,6 +13,9 @@ pub(super) const END_OF_TIME: i64 = 1 << 56;
 
 /// No SIMD holds so many waves. Damaged times can say so, and each would be looked at in every window.
 const MOST_WAVES: usize = 256;
+
+const MOST_SPARES: usize = 16;
+const LARGEST_SPARE: usize = 1 << 15;
 
 /// A wave's launch and its serial number.
 pub(super) type WaveKey = (i64, u64);
@@ -21,6 +25,8 @@ pub(super) struct Simd {
     pub now: i64,
     waiting: BTreeMap<WaveKey, PendingWave>,
     begun: Vec<PendingWave>,
+    /// The room of waves that are over, which saves asking the system for fresh memory.
+    spare: Vec<Vec<Step>>,
     /// The time and cycles of the neighbouring SIMD's memory instructions, in order.
     pub other_simd: VecDeque<(i64, u16)>,
     window: Window,
@@ -28,15 +34,20 @@ pub(super) struct Simd {
 
 impl Simd {
     pub fn new(hidden_latency: bool) -> Self {
-        let (waiting, begun, other_simd, mut window): (_, _, _, Window) = Default::default();
+        let (waiting, begun, spare, other_simd, mut window): (_, _, _, _, Window) =
+            Default::default();
         window.covers = hidden_latency.then(Box::default);
-        Self { now: -END_OF_TIME, waiting, begun, other_simd, window }
+        Self { now: -END_OF_TIME, waiting, begun, spare, other_simd, window }
     }
 
     /// The wave with this key, which is added if it is new.
     pub fn wave(&mut self, key @ (_, serial): WaveKey) -> &mut PendingWave {
         let begun = self.begun.iter_mut().find(|wave| wave.serial == serial);
-        let new = || PendingWave { serial, ..PendingWave::default() };
+        let new = || PendingWave {
+            serial,
+            steps: self.spare.pop().unwrap_or_default(),
+            ..PendingWave::default()
+        };
         begun.unwrap_or_else(|| self.waiting.entry(key).or_insert_with(new))
     }
 
@@ -46,7 +57,12 @@ impl Simd {
             let other_simd = std::iter::from_fn(|| self.other_simd.pop_front_if(|it| it.0 < end));
             self.window.charge(self.now..end, &mut self.begun, other_simd, account);
             self.now = end;
-            self.begun.retain(|wave| !wave.is_over(end));
+            for PendingWave { mut steps, .. } in self.begun.extract_if(.., |wave| wave.is_over(end))
+            {
+                steps.clear();
+                let has_room = self.spare.len() < MOST_SPARES && steps.capacity() <= LARGEST_SPARE;
+                self.spare.extend(has_room.then_some(steps));
+            }
         }
     }
 

@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use wavelens_sqtt::accelerated;
 
-use super::account::{CycleAccount, PARTS};
+use super::account::{Charge, CycleAccount, PARTS};
 use super::cycle_set::{CycleSet, WINDOW};
 use super::hidden::{Covers, Pipe};
 use super::pending::{Debt, PendingWave};
+use super::step::Moments;
 use crate::trace::{CAUSES, Cause};
 
 /// A window, or a longer time in which nothing changes. That counts as one cycle, repeated.
@@ -23,13 +24,6 @@ struct Frame {
     parts: f64,
 }
 
-impl Frame {
-    #[inline(always)]
-    fn cycle(&self, time: i64) -> usize {
-        (time - self.begin).max(0).min(self.cycles as i64) as usize
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Window {
     work: CycleSet,
@@ -40,8 +34,10 @@ pub(super) struct Window {
     pub covers: Option<Box<Covers>>,
     /// The steps of each wave that reach into it.
     seen: Vec<Range<usize>>,
+    /// Those of the steps that are seen, one wave after the other.
+    moments: Vec<Moments>,
     /// The exposed cycles of each such step of one wave.
-    exposed: Vec<u16>,
+    exposed: Vec<i32>,
 }
 
 impl Window {
@@ -62,19 +58,37 @@ impl Window {
         let frame =
             Frame { begin, cycles, repeats, parts: repeats as f64 * (PARTS / count.max(1) as f64) };
 
-        self.work.clear(cycles);
-        if let Some(covers) = &mut self.covers {
-            covers.begin(cycles, length);
-            for (time, work) in other_simd.filter(|&(time, _)| time >= begin) {
-                covers.add(Pipe::Memory, frame.cycle(time), work.into(), cycles);
-            }
-        }
         self.seen.clear();
         self.seen.extend(waves.iter().map(|wave| wave.steps_before(time.end)));
+        // Each pass is a function of its own, so that its loop has all the registers.
         accelerated(
             #[inline(always)]
-            || self.charge_waves(frame, waves, account),
+            || self.mark_work(frame, waves),
         );
+        accelerated(
+            #[inline(always)]
+            || {
+                let mut first = 0;
+                for (at, wave) in waves.iter_mut().enumerate() {
+                    let seen = self.seen[at].clone();
+                    first += seen.len();
+                    if wave.is_resident(begin) {
+                        self.charge_wave(frame, wave, first - seen.len(), seen, account);
+                    }
+                }
+            },
+        );
+        if let Some(covers) = self.covers.as_deref_mut() {
+            accelerated(
+                #[inline(always)]
+                || cover(frame, covers, waves, &self.seen, other_simd),
+            );
+            let charges = &mut account.instructions[..];
+            accelerated(
+                #[inline(always)]
+                || charge_hidden(frame, covers, waves, (&self.seen, &self.moments), charges),
+            );
+        }
         for (wave, seen) in waves.iter_mut().zip(&self.seen) {
             wave.advance(seen.clone(), time.end);
         }
@@ -87,66 +101,43 @@ impl Window {
     }
 
     #[inline(always)]
-    fn charge_waves(
-        &mut self,
-        frame: Frame,
-        waves: &mut [PendingWave],
-        account: &mut CycleAccount,
-    ) {
+    fn mark_work(&mut self, frame: Frame, waves: &[PendingWave]) {
+        let count = self.seen.iter().map(Range::len).sum();
+        self.moments.resize(self.moments.len().max(count), Moments::default());
+        let (work, mut rest) = (&mut self.work, &mut self.moments[..]);
+        work.clear(frame.cycles);
         for (wave, seen) in waves.iter().zip(&self.seen) {
-            let steps = &wave.steps[seen.clone()];
-            for step in steps {
-                self.work.insert(frame.cycle(step.issue()), frame.cycle(step.work_end()));
-            }
-            let Some(covers) = &mut self.covers else { continue };
-            for step in steps {
-                let issue = (step.issue() - frame.begin) as usize;
-                if issue < frame.cycles {
-                    covers.add(step.role.pipe, issue, step.issuing as usize, frame.cycles);
-                }
+            let own;
+            (own, rest) = rest.split_at_mut(seen.len());
+            for (step, moments) in wave.steps[seen.clone()].iter().zip(own) {
+                *moments = step.moments(frame.begin, frame.cycles);
+                work.insert(moments.issue, moments.work_end);
             }
         }
         self.work.count(frame.cycles);
-        self.covers.iter_mut().for_each(|covers| covers.close(frame.cycles));
-        for (at, wave) in waves.iter_mut().enumerate() {
-            let seen = self.seen[at].clone();
-            if wave.is_resident(frame.begin) {
-                self.charge_wave(frame, wave, seen.clone(), account);
-            }
-            let Some(covers) = &self.covers else { continue };
-            let (mut done, charges) = (0, &mut account.instructions[..]);
-            for step in &mut wave.steps[seen] {
-                let (from, end) = (frame.cycle(step.time).min(done), frame.cycle(step.end()));
-                let times = [from, frame.cycle(step.issue()), end];
-                charges[step.entry as usize].hidden +=
-                    covers.hidden(step.role.pipe, times, frame.repeats, &mut step.lead);
-                done = done.max(end);
-            }
-            if let Some(debt) = &mut wave.debt {
-                let rest = [done, frame.cycles, frame.cycles];
-                debt.charge.hidden += covers.hidden(Pipe::None, rest, frame.repeats, &mut 0);
-            }
-        }
     }
 
+    /// The wave's moments begin at the index `first`.
     #[inline(always)]
     fn charge_wave(
         &mut self,
         frame: Frame,
         wave: &mut PendingWave,
+        first: usize,
         seen: Range<usize>,
         account: &mut CycleAccount,
     ) {
-        let Self { work, held, causes, exposed: by_step, .. } = self;
+        let Self { work, held, causes, exposed: by_step, moments, .. } = self;
         let (kernel, charges) = (&mut account.kernels[wave.kernel], &mut account.instructions[..]);
         let steps = &wave.steps[seen.clone()];
-        let last = steps[steps.len() - 1];
+        let last = &steps[steps.len() - 1];
         // What is left after the last step is its own, unless another piece is still to come.
         let is_parked = wave.end.is_none()
             && seen.end == wave.steps.len()
             && last.end() < frame.begin + frame.cycles as i64;
-        // Each is a cycle, and the exposed cycles before it.
-        let (mut done, mut run, mut cause) = ((0, 0), (0, 0), steps[0].role.cause);
+        // A cycle, and a count that rises by one with each exposed cycle before it.
+        let point = |cycle: usize| (cycle, cycle + work.onward(cycle));
+        let (mut done, mut run, mut cause) = (point(0), point(0), steps[0].role.cause);
         let mut end_run = |cause: Cause, from: (usize, usize), until: (usize, usize)| {
             held[cause as usize].insert(from.0, until.0);
             *causes |= 1 << cause as usize;
@@ -155,22 +146,25 @@ impl Window {
         };
         by_step.resize(by_step.len().max(steps.len()), 0);
         let mut charge = |entry: u32, from: (usize, usize), until: usize| {
-            let (until, charge) =
-                ((until, until - work.before(until)), &mut charges[entry as usize]);
-            charge.exposed += (until.1 - from.1) as i32 as f64 * frame.parts;
-            charge.resident += (until.0 - from.0) as i32 as f64 * frame.parts;
-            (until, (until.1 - from.1) as u16)
+            let (until, charge) = (point(until), &mut charges[entry as usize]);
+            let (exposed, resident) = ((until.1 - from.1) as i32, (until.0 - from.0) as i32);
+            charge.exposed += f64::from(exposed) * frame.parts;
+            charge.resident += f64::from(resident) * frame.parts;
+            (until, exposed)
         };
-        for (step, exposed) in steps.iter().zip(by_step.iter_mut()) {
+        for ((step, moments), exposed) in
+            steps.iter().zip(&moments[first..]).zip(by_step.iter_mut())
+        {
             if step.role.cause != cause {
+                std::hint::cold_path();
                 end_run(cause, run, done);
                 (run, cause) = (done, step.role.cause);
             }
-            (done, *exposed) = charge(step.entry, done, frame.cycle(step.end()).max(done.0));
+            (done, *exposed) = charge(step.entry, done, moments.end.max(done.0));
         }
         if is_parked {
             let Debt { charge, held } = wave.debt.get_or_insert_default();
-            let exposed = (frame.cycles - work.before(frame.cycles) - done.1) as f64;
+            let exposed = (point(frame.cycles).1 - done.1) as f64;
             charge.exposed += exposed * frame.parts;
             charge.resident += (frame.cycles - done.0) as f64 * frame.parts;
             *held += exposed * frame.repeats as f64;
@@ -186,6 +180,58 @@ impl Window {
         for share in shares.take_while(|share| share.wait < first + steps.len() as u64) {
             let exposed = f64::from(by_step[(share.wait - first) as usize]) * frame.parts;
             account.blames[share.blame as usize].1.exposed_cycles += share.part * exposed;
+        }
+    }
+}
+
+/// Queues the work of the steps that are `seen`, and of the `other_simd`, for their pipes.
+#[inline(always)]
+fn cover(
+    frame: Frame,
+    covers: &mut Covers,
+    waves: &[PendingWave],
+    seen: &[Range<usize>],
+    other_simd: impl Iterator<Item = (i64, u16)>,
+) {
+    covers.begin(frame.cycles, frame.cycles as i64 * frame.repeats);
+    for (time, work) in other_simd.filter(|&(time, _)| time >= frame.begin) {
+        covers.add(
+            Pipe::Memory,
+            ((time - frame.begin) as usize).min(frame.cycles),
+            work.into(),
+            frame.cycles,
+        );
+    }
+    for (wave, seen) in waves.iter().zip(seen) {
+        for step in &wave.steps[seen.clone()] {
+            let issue = (step.issue() - frame.begin) as usize;
+            if issue < frame.cycles {
+                covers.add(step.role.pipe, issue, step.issuing(), frame.cycles);
+            }
+        }
+    }
+    covers.close(frame.cycles);
+}
+
+#[inline(always)]
+fn charge_hidden(
+    frame: Frame,
+    covers: &Covers,
+    waves: &mut [PendingWave],
+    (seen, mut moments): (&[Range<usize>], &[Moments]),
+    charges: &mut [Charge],
+) {
+    for (wave, seen) in waves.iter_mut().zip(seen) {
+        let (mut done, own) = (0, moments.split_off(..seen.len()).unwrap_or_default());
+        for (step, moments) in wave.steps[seen.clone()].iter_mut().zip(own) {
+            let times = [moments.begin.min(done), moments.issue, moments.end];
+            done = done.max(moments.end);
+            let hidden = covers.hidden(step.role.pipe, times, frame.repeats, &mut step.lead);
+            charges[step.entry as usize].hidden += hidden;
+        }
+        if let Some(debt) = &mut wave.debt {
+            let rest = [done, frame.cycles, frame.cycles];
+            debt.charge.hidden += covers.hidden(Pipe::None, rest, frame.repeats, &mut 0);
         }
     }
 }

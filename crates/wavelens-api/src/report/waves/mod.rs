@@ -1,6 +1,9 @@
 //! The waves of the page's timeline, with occupancy, counters and markers.
 
 mod choice;
+mod columns;
+mod early;
+mod excerpt;
 mod recorder;
 mod series;
 
@@ -9,11 +12,12 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::{Study, TracedDispatch};
-use wavelens_core::{Generation, Note, Pc, Progress, counted};
+use wavelens_core::{Note, Pc, Progress, counted};
 use wavelens_sqtt::markers::{Filter, Point, Scope};
 
 use self::choice::Choice;
-use self::recorder::{Recorder, WaveEntry};
+pub use self::early::EarlyRecordings;
+use self::recorder::{Recorder, Recording, WaveEntry};
 use self::series::Series;
 use super::kernels::KernelEntry;
 use crate::{Capture, Error};
@@ -72,47 +76,57 @@ fn places(study: &Study, entries: &[KernelEntry], kernels: &[usize]) -> HashMap<
     places
 }
 
+/// Takes the recording of a chosen engine from the `early` ones, or else decodes it again.
 fn record(
     capture: &Capture,
     study: &Study,
-    entries: &[KernelEntry],
+    early: &EarlyRecordings,
     choice: &Choice,
-) -> Result<Engine, Error> {
-    let TracedDispatch { dispatch, totals, kernels } = &study.dispatches[choice.dispatch];
-    let file = &dispatch.engines[choice.engine];
-    let mut recorder = Recorder::new(choice.window);
+) -> Result<Recording, Error> {
+    let TracedDispatch { dispatch, totals, .. } = &study.dispatches[choice.dispatch];
+    let (file, weight) =
+        (&dispatch.engines[choice.engine], choice::weight(&totals.engines[choice.engine]));
+    if let Some(recording) = early.take(file, |room| room.min(weight) == choice.room.min(weight)) {
+        return Ok(recording);
+    }
+    let mut recorder = Recorder::new(choice.room);
+    capture.progress.announce(file.bytes);
     dispatch.replay(file, &mut recorder, &|bytes| capture.progress.advance(bytes))?;
-    let kernels: Vec<_> = kernels.iter().map(|it| it.id.0).collect();
-    let places = places(study, entries, &kernels);
-    let unit = if file.generation == Generation::Gfx9 { "CU" } else { "WGP" };
-    Ok(Engine {
-        unit,
-        title: format!("{}, engine {}", dispatch.title(), file.number),
-        kernels,
-        traced_waves: totals.engines[choice.engine].waves,
-        lines: recorder.lines.iter().map(|pc| places.get(pc).copied()).collect(),
-        series: recorder.series(unit, dispatch.counter_names()),
-        instructions: recorder.columns.concat(),
-        dispatch: choice.dispatch,
-        has_shader_data: recorder.has_shader_data,
-        waves: recorder.waves,
-    })
+    Ok(recorder.finish(dispatch, file))
 }
 
-/// Replays as many engines as `instructions` allow.
+fn engine(study: &Study, entries: &[KernelEntry], choice: &Choice, recording: Recording) -> Engine {
+    let TracedDispatch { dispatch, totals, kernels } = &study.dispatches[choice.dispatch];
+    let Recording { unit, waves, instructions, lines, series, has_shader_data } = recording;
+    let kernels: Vec<_> = kernels.iter().map(|it| it.id.0).collect();
+    let places = places(study, entries, &kernels);
+    Engine {
+        unit,
+        title: format!("{}, engine {}", dispatch.title(), dispatch.engines[choice.engine].number),
+        kernels,
+        traced_waves: totals.engines[choice.engine].waves,
+        lines: lines.iter().map(|pc| places.get(pc).copied()).collect(),
+        series,
+        instructions,
+        dispatch: choice.dispatch,
+        has_shader_data,
+        waves,
+    }
+}
+
+/// As many engines as there is room for.
 pub fn engines(
     capture: &Capture,
     study: &Study,
     entries: &[KernelEntry],
-    instructions: u64,
+    early: &EarlyRecordings,
     contents: &mut Vec<String>,
 ) -> Result<Vec<Engine>, Error> {
-    let choices = choice::choose(&study.dispatches, instructions);
-    let bytes = |it: &Choice| study.dispatches[it.dispatch].totals.engines[it.engine].health.bytes;
-    capture.progress.announce(choices.iter().map(bytes).sum());
-    let engines: Vec<_> =
-        choices.par_iter().map(|choice| record(capture, study, entries, choice)).collect();
-    let engines = engines.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let choices = choice::choose(&study.dispatches, early.room);
+    let engines = choices.par_iter().map(|choice| {
+        record(capture, study, early, choice).map(|it| engine(study, entries, choice, it))
+    });
+    let engines = engines.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
     contents.extend(summary(study, &engines));
     Ok(engines)
 }
@@ -131,7 +145,7 @@ fn summary(study: &Study, engines: &[Engine]) -> Option<String> {
     }
     text += &format!(", from {} of {}.", engines.len(), counted(all_engines, "engine trace"));
     if engines.iter().any(|engine| (engine.waves.len() as u64) < engine.traced_waves) {
-        text += " A trace that does not fit gives its middle.";
+        text += " A trace that does not fit gives waves from about its middle.";
     }
     if kept < traced || cut > 0 {
         text +=

@@ -3,18 +3,18 @@
 use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::{Cycles, Pc, counted};
+use wavelens_core::{Cycles, Generation, Pc, counted};
 use wavelens_sqtt::{
-    Error, Execution, InstructionId, Occupancy, Program, Record, Sink, Slot, Unfinished, Watermark,
-    Wave,
+    Dispatch, EngineFile, Error, Occupancy, Program, Record, Sink, Slot, Watermark, Wave,
 };
 
-use super::choice::{WAVE_WEIGHT, Window};
+use super::columns::COLUMNS;
+use super::excerpt::{Excerpt, KeptWave};
 use super::series::{Bins, Series};
 
 const COUNTERS_IN_A_BANK: usize = 4;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Wave")]
 pub struct WaveEntry {
     cu: u8,
@@ -27,15 +27,23 @@ pub struct WaveEntry {
     pub is_cut: bool,
 }
 
-pub struct Recorder {
-    window: Window,
+/// What the page shows of one engine.
+#[derive(Debug)]
+pub struct Recording {
+    /// What its wave slots belong to.
+    pub unit: &'static str,
     pub waves: Vec<WaveEntry>,
-    /// The instructions of all waves, as zigzag LEB128 numbers that `wave-data.js` reads: the gap
-    /// after the one before, the stall, the rest of the duration, the category, the step in lines.
-    pub columns: [Vec<u8>; 5],
-    unfinished: Unfinished<Option<Kept>>,
+    /// One column after the other, each for all the waves.
+    pub instructions: Vec<u8>,
     pub lines: Vec<Pc>,
+    pub series: Vec<Series>,
     pub has_shader_data: bool,
+}
+
+pub struct Recorder {
+    excerpt: Excerpt,
+    lines: Vec<Pc>,
+    has_shader_data: bool,
     occupied: HashSet<Slot>,
     compute_units: HashSet<u8>,
     /// Waves that retired without having been seen to launch.
@@ -44,55 +52,45 @@ pub struct Recorder {
     counters: [Bins; 2 * COUNTERS_IN_A_BANK],
 }
 
-fn push_number(column: &mut Vec<u8>, number: i64) {
-    let mut rest = (number << 1 ^ number >> 63) as u64;
-    while rest >= 0x80 {
-        column.push(rest as u8 | 0x80);
-        rest >>= 7;
-    }
-    column.push(rest as u8);
-}
-
-/// The instructions of one wave that go into the page.
-#[derive(Default)]
-struct Kept {
-    columns: [Vec<u8>; 5],
-    count: u64,
-    /// The end and the line of the last of them.
-    latest: (i64, i64),
-}
-
-impl Kept {
-    fn add(&mut self, instructions: &[Execution]) {
-        for it in instructions {
-            let (time, line) = self.latest;
-            let own_line = if it.id == InstructionId::UNKNOWN { -1 } else { it.id.index() as i64 };
-            let (stall, duration) = (i64::from(it.stall_cycles), i64::from(it.duration_cycles));
-            let numbers =
-                [it.time.0 - time, stall, duration - stall, it.category as i64, own_line - line];
-            self.columns.iter_mut().zip(numbers).for_each(|(column, it)| push_number(column, it));
-            self.latest = (it.end().0, own_line);
-        }
-        self.count += instructions.len() as u64;
-    }
-}
-
 impl Recorder {
-    pub fn new(window: Window) -> Self {
-        let (waves, columns, unfinished, lines, occupied, compute_units, occupancy, counters) =
+    /// It keeps about as many instructions as there is `room` for.
+    pub fn new(room: u64) -> Self {
+        let (lines, has_shader_data, occupied, compute_units, earlier_waves, occupancy, counters) =
             Default::default();
+        let excerpt = Excerpt::new(room);
         Self {
-            window,
-            waves,
-            columns,
-            unfinished,
+            excerpt,
             lines,
-            has_shader_data: false,
+            has_shader_data,
             occupied,
             compute_units,
-            earlier_waves: 0,
+            earlier_waves,
             occupancy,
             counters,
+        }
+    }
+
+    pub fn finish(self, dispatch: &Dispatch, engine: &EngineFile) -> Recording {
+        let unit = if engine.generation == Generation::Gfx9 { "CU" } else { "WGP" };
+        let series = self.series(unit, dispatch.counter_names());
+        let kept = Vec::from_iter(self.excerpt.finish());
+        let columns = (0..COLUMNS).flat_map(|at| kept.iter().map(move |it| &*it.columns.bytes[at]));
+        let entry = |&KeptWave { slot, begin, end, length, ref columns, .. }| WaveEntry {
+            cu: slot.cu,
+            simd: slot.simd,
+            slot: slot.index,
+            begin,
+            end,
+            instructions: columns.count as usize,
+            is_cut: columns.count < length,
+        };
+        Recording {
+            unit,
+            waves: kept.iter().map(entry).collect(),
+            instructions: Vec::from_iter(columns).concat(),
+            lines: self.lines,
+            series,
+            has_shader_data: self.has_shader_data,
         }
     }
 
@@ -107,7 +105,7 @@ impl Recorder {
     }
 
     /// Occupancy, then the counters that were sampled.
-    pub fn series(&self, unit: &str, counter_names: &[String]) -> Vec<Series> {
+    fn series(&self, unit: &str, counter_names: &[String]) -> Vec<Series> {
         let name = format!("Waves on {}", counted(self.compute_units.len(), unit));
         let occupancy = self.occupancy.levels(name, self.earlier_waves.into());
         let counters = self.counters.iter().enumerate().filter_map(|(at, bins)| {
@@ -125,33 +123,12 @@ impl Sink for Recorder {
         if !self.occupied.is_empty() && !wave.piece.has_more {
             self.occupancy.add(wave.end, 0.0);
         }
-        let (window, length) = (&mut self.window, wave.instructions.len() as u64);
-        let weight = length + if wave.is_first_piece() { WAVE_WEIGHT } else { 0 };
-        // The wave in which the window starts belongs to it, so that it is never empty.
-        let is_in_window = length > 0 && window.room > 0 && window.skip < weight;
-        let new = || is_in_window.then(|| Kept { latest: (wave.begin.0, 0), ..Kept::default() });
-        let mut kept = self.unfinished.resume(wave).unwrap_or_else(new);
-        window.skip = window.skip.saturating_sub(if length > 0 { weight } else { 0 });
-        if let Some(kept) = &mut kept {
-            let more = length.min(window.longest_wave - kept.count);
-            window.room = window.room.saturating_sub(weight - length + more);
-            self.lines.extend(program.instructions_from(self.lines.len()).map(|line| line.pc));
-            kept.add(&wave.instructions[..more as usize]);
-        }
-        let Some(kept) = self.unfinished.suspend(wave, kept).flatten() else { return Ok(()) };
-        self.columns.iter_mut().zip(kept.columns).for_each(|(all, own)| all.extend(own));
-        self.waves.push(WaveEntry {
-            cu: wave.slot.cu,
-            simd: wave.slot.simd,
-            slot: wave.slot.index,
-            begin: wave.begin,
-            end: wave.end,
-            instructions: kept.count as usize,
-            is_cut: kept.count < wave.piece.earlier + length,
-        });
+        self.lines.extend(program.instructions_from(self.lines.len()).map(|line| line.pc));
+        self.excerpt.add(wave);
         Ok(())
     }
 
+    #[inline]
     fn record(&mut self, record: Record) -> Result<(), Error> {
         match record {
             Record::Occupancy(occupancy) => self.count(occupancy),

@@ -132,6 +132,7 @@ pub(crate) mod traced {
 
     pub const SLOT: Field = field(5, 4);
     pub const SIMD: Field = field(9, 2);
+    pub const SIMD_AND_SLOT: Field = field(SLOT.first, SLOT.width + SIMD.width);
     pub const OPERATION: Field = field(11, 5);
     pub const PC_WORDS: Field = field(16, 48);
 }

@@ -7,8 +7,9 @@ use super::{
     BYTES, CYCLES_PER_STEP, KIND, Kind, SLOTS_PER_SIMD, STEP, TIMESTAMP_CYCLES, anywhere, header,
     misc, traced,
 };
+use crate::accelerated;
 use crate::tokens::marks::Stretch;
-use crate::tokens::walker::{Mark, STRETCH, Walker};
+use crate::tokens::walker::{Mark, STRETCH, Steps, Walker};
 use crate::tokens::{self, Token, Tokens, Window};
 
 /// Tokens begin at multiples of this.
@@ -38,8 +39,36 @@ static STEP_BY_KEY: [Mark; 1 << KEY_BITS] = {
         table[key] = Mark::new(places, cycles as u32, (kind != Kind::Misc as usize) as usize);
         key += 1;
     }
+    table[Starts::STOP as usize] = Mark::STAY;
     table
 };
+
+/// The first two bytes of each place in a stretch.
+#[derive(Clone, Copy)]
+struct Starts<'a>(&'a [[u8; PLACE_BYTES]]);
+
+impl Steps for Starts<'_> {
+    type Key = u16;
+
+    /// Only a misc token has so many steps, and this is of another kind.
+    const STOP: u16 = (1 << KEY_BITS) - 1;
+
+    #[inline(always)]
+    fn fill(&self, keys: &mut [u16], first: usize) {
+        for (key, &start) in keys.iter_mut().zip(&self.0[first..]) {
+            *key = key_of(u16::from_le_bytes(start));
+        }
+    }
+
+    #[inline(always)]
+    fn step(&self, key: u16) -> Mark {
+        STEP_BY_KEY[usize::from(key) % STEP_BY_KEY.len()]
+    }
+
+    fn measure(&self, _: usize) -> Mark {
+        unreachable!("each token's key tells its length")
+    }
+}
 
 /// The bits that tell an issue or a sound instruction token from all others.
 const COMMON_BITS: u8 = traced::SLOT.first + traced::SLOT.width;
@@ -82,15 +111,14 @@ impl Scanner {
     fn read_stretch(&mut self, window: &Window<'_>, end: usize, tokens: &mut Tokens) {
         let (walker, clock, first) = (&mut self.walker, &mut self.clock, self.at);
         let places = (end - first).div_ceil(PLACE_BYTES).min(STRETCH);
-        let starts = &window.data()[first..].as_chunks().0[..places];
-        for (key, &start) in walker.keys().iter_mut().zip(starts) {
-            *key = key_of(u16::from_le_bytes(start));
-        }
-        let step_at = |key: u16, _| STEP_BY_KEY[usize::from(key) % STEP_BY_KEY.len()];
-        let mut began = clock.time;
-        let (place, cycles) = walker.walk(0..places, step_at, |marks, cycles| {
-            let mut stretch = Gfx9Stretch { clock, window, words: window.words(), first };
-            began = stretch.read(marks, began + cycles, tokens) - cycles;
+        let (starts, mut began) = (Starts(window.data()[first..].as_chunks().0), clock.time);
+        let (place, cycles) = walker.walk(0..places, starts, |marks, cycles| {
+            let mut stretch = Gfx9Stretch { clock, window, words: window.words_from(first), first };
+            let (base, tokens) = (began + cycles, &mut *tokens);
+            began = accelerated(
+                #[inline(always)]
+                move || stretch.read(marks, base, tokens),
+            ) - cycles;
         });
         (clock.time, self.at) = (began + cycles, first + PLACE_BYTES * place);
     }
@@ -105,7 +133,7 @@ impl tokens::Scanner for Scanner {
         }
         // The file may end inside a token.
         while window.is_last()
-            && let next = self.at + Kind::in_bits(window.words()(self.at)).bytes()
+            && let next = self.at + Kind::in_bits(window.word(self.at)).bytes()
             && next <= window.len()
         {
             self.clock.read_any(window, self.at).into_iter().for_each(|token| tokens.push(token));
@@ -130,19 +158,17 @@ struct Gfx9Stretch<'a, 'w, W> {
 impl<W: Fn(usize) -> u64> Stretch for Gfx9Stretch<'_, '_, W> {
     #[inline(always)]
     fn common(&self, place: usize, before: i64) -> Option<Token> {
-        let bits = (self.words)(self.first + PLACE_BYTES * place);
+        let bits = (self.words)(PLACE_BYTES * place);
         let common = COMMON[bits as usize % COMMON.len()];
         (common != 0).then_some(Token { bits, stamp: (before << 8) + i64::from(common) })
     }
 
     #[inline(always)]
-    fn rare(&mut self, place: usize, before: i64, tokens: &mut Tokens) -> i64 {
+    fn rare(&mut self, place: usize, before: i64) -> (Option<Token>, i64) {
         let at = self.first + PLACE_BYTES * place;
         self.clock.time = before;
-        if let Some(token) = self.clock.read_any(self.window, at) {
-            tokens.push(token);
-        }
-        self.clock.time - before - cycles_in((self.words)(at))
+        let token = self.clock.read_any(self.window, at);
+        (token, self.clock.time - before - cycles_in(self.window.word(at)))
     }
 }
 
@@ -150,7 +176,7 @@ impl Clock {
     /// Reads the token at byte `at`, of any kind.
     #[cold]
     fn read_any(&mut self, window: &Window<'_>, at: usize) -> Option<Token> {
-        let (bits, offset) = (window.words()(at), window.offset_of(at));
+        let (bits, offset) = (window.word(at), window.offset_of(at));
         if offset == self.spent {
             return None;
         }
@@ -180,7 +206,7 @@ impl Clock {
     fn reset(&mut self, window: &Window<'_>, mut at: usize) {
         let end = window.len().min(at + LOOKAHEAD_BYTES - 2 * LONGEST_BYTES);
         loop {
-            let bits = window.words()(at);
+            let bits = window.word(at);
             let kind = Kind::in_bits(bits);
             if at + kind.bytes() > end {
                 return;

@@ -115,7 +115,7 @@ const SHARED_SHAPES: &[Shape] = &[
     shape(Kind::Filler, 0b1110_0001, 8, 32, field(8, 3)),
     shape(Kind::Register, 0b1001, 4, 64, field(4, 3)),
     shape(Kind::RegisterInit, 0b111_0001, 7, 64, field(7, 3)),
-    shape(Kind::Header, 0b001_0001, 7, 64, Field::NONE),
+    shape(Kind::Header, header::PREFIX, 7, 64, Field::NONE),
 ];
 
 /// Where a token says which wave of the engine it is about.
@@ -203,6 +203,7 @@ impl Layout {
 pub(crate) mod header {
     use super::{Field, field};
 
+    pub const PREFIX: u8 = 0b001_0001;
     pub const VERSION: Field = field(7, 6);
     pub const TRACED_SIMD: Field = field(13, 2);
     pub const TRACED_SHADER_ARRAY: Field = field(19, 1);

@@ -3,13 +3,15 @@
 //! Kinds follow one another unpredictably, so the common ones are read with no branch: tables on
 //! the first byte give their length and their time.
 
+use std::sync::OnceLock;
+
 use wavelens_core::Generation;
 
-use super::{Field, Kind, Layout, Shape, Stamp, generation_of, instruction, shape};
+use super::{Field, Kind, Layout, Shape, Stamp, generation_of, header, instruction, shape};
 use crate::accelerated;
 use crate::records::LATEST_TIME;
 use crate::tokens::marks::Stretch;
-use crate::tokens::walker::{Mark, STRETCH, Walker};
+use crate::tokens::walker::{Mark, STRETCH, Steps, Walker};
 use crate::tokens::{self, Token, Tokens, Window};
 
 const RESERVED: Shape = shape(Kind::Reserved, 0, 8, 8, Field::NONE);
@@ -34,14 +36,14 @@ const LONGEST_CYCLE: usize = 32;
 
 /// How the tokens that begin with one byte are handed on.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
+#[repr(align(32))]
 struct Reading {
     /// What such a token adds to the stamp of the time before it.
-    stamp: i32,
+    stamp: i64,
     /// Its bits are shifted, masked and added to.
     shift: u8,
-    mask: i32,
-    added: u32,
+    mask: u64,
+    added: u64,
     /// It needs more than this table, and the walk counts no time for it.
     is_rare: bool,
 }
@@ -61,10 +63,10 @@ impl Reading {
                 || bits > LONGEST_COMMON_BITS
                 || delta.first + delta.width > 8
                 || lag > cycles;
-        let all = |fields: &[Field]| fields.iter().map(|it| it.put(u64::MAX)).sum::<u64>() as i32;
+        let all = |fields: &[Field]| fields.iter().map(|it| it.put(u64::MAX)).sum::<u64>();
         let (kind, shift, mask, added) = match kind {
             Kind::Valu => {
-                let operation = instruction::OPERATION.put(instruction::PLAIN_VALU) as u32;
+                let operation = instruction::OPERATION.put(instruction::PLAIN_VALU);
                 (Kind::Instruction, 0, all(&[instruction::WAVE64, instruction::SLOT]), operation)
             }
             Kind::Instruction => {
@@ -72,31 +74,57 @@ impl Reading {
                 let fields = [layout.instruction_wave64, layout.instruction_slot, layout.operation];
                 (kind, shift, all(&fields) >> shift, 0)
             }
-            _ => (kind, 0, -1, 0),
+            _ => (kind, 0, u64::MAX, 0),
         };
         let places = match kind {
-            Kind::LongWaveStart if layout.has_start_extensions => 0,
             // Padding comes in long runs of zeros.
             _ if byte == 0 => 8 / PLACE_BITS,
             _ => usize::from(bits) / PLACE_BITS,
         };
         let is_kept = is_rare || kind != Kind::Filler;
-        let step = Mark::new(places, if is_rare { 0 } else { cycles as u32 }, is_kept.into());
-        let stamp = Token::new(kind as u8, cycles - lag, 0).stamp as i32;
+        let step = match kind {
+            Kind::LongWaveStart if layout.has_start_extensions => Mark::STAY,
+            _ if byte == Bits::STOP => Mark::STAY,
+            _ => Mark::new(places, if is_rare { 0 } else { cycles as u32 }, is_kept.into()),
+        };
+        let stamp = Token::new(kind as u8, cycles - lag, 0).stamp;
         (Self { stamp, shift, mask, added, is_rare }, step)
     }
 
     #[inline(always)]
     fn token(&self, bits: u64, before: i64) -> Token {
-        let bits = bits >> self.shift & i64::from(self.mask) as u64 | u64::from(self.added);
-        Token { bits, stamp: (before << 8) + i64::from(self.stamp) }
+        Token {
+            bits: bits >> self.shift & self.mask | self.added,
+            stamp: (before << 8) + self.stamp,
+        }
+    }
+}
+
+/// What the first byte of a token tells in one generation.
+struct Tables {
+    shapes: [Shape; 256],
+    readings: [Reading; 256],
+    steps: [Mark; 256],
+}
+
+impl Tables {
+    fn of(generation: Generation) -> &'static Self {
+        static ALL: [OnceLock<Box<Tables>>; Generation::Gfx1250 as usize + 1] =
+            [const { OnceLock::new() }; _];
+        ALL[generation as usize].get_or_init(|| {
+            let shapes: [Shape; 256] = std::array::from_fn(|byte| {
+                let mut all = Layout::of(generation).all_shapes();
+                *all.rfind(|shape| byte as u8 & shape.mask == shape.pattern).unwrap_or(&RESERVED)
+            });
+            let both =
+                std::array::from_fn(|byte| Reading::new(byte as u8, shapes[byte], generation));
+            Box::new(Self { shapes, readings: both.map(|it| it.0), steps: both.map(|it| it.1) })
+        })
     }
 }
 
 pub(crate) struct Scanner {
     walker: Walker<u8>,
-    /// By first byte. A step of no length stands for a token whose length varies.
-    steps: [Mark; 256],
     reader: Reader,
     /// The tokens of the last cycle, kept for the next view since a ready token may overtake them.
     held: Vec<Token>,
@@ -105,8 +133,7 @@ pub(crate) struct Scanner {
 struct Reader {
     generation: Generation,
     layout: &'static Layout,
-    shapes: [Shape; 256],
-    readings: [Reading; 256],
+    tables: &'static Tables,
     /// In bits from the start of the window.
     at: usize,
     /// Where the token before began. Kept up only within [`MARGIN_BITS`] of the end.
@@ -115,9 +142,10 @@ struct Reader {
 }
 
 /// The 64 bits from bit `at` on.
+#[inline(always)]
 fn load(window: &Window<'_>, at: usize) -> u64 {
-    let words = window.words();
-    ((u128::from(words(at / 8 + 8)) << 64 | u128::from(words(at / 8))) >> (at % 8)) as u64
+    let [low, high] = [at / 8, at / 8 + 8].map(|at| u128::from(window.word(at)));
+    ((high << 64 | low) >> (at % 8)) as u64
 }
 
 /// The end of the extra bytes that begin at bit `at`.
@@ -130,52 +158,70 @@ fn end_of_extensions(window: &Window<'_>, mut at: usize) -> usize {
     at
 }
 
+/// The stretch that begins at bit `first`, to be walked.
+#[derive(Clone, Copy)]
+struct Bits<'a, 'w> {
+    tables: &'static Tables,
+    window: &'a Window<'w>,
+    first: usize,
+}
+
+impl Steps for Bits<'_, '_> {
+    type Key = u8;
+
+    const STOP: u8 = header::PREFIX;
+
+    #[inline(always)]
+    fn fill(&self, keys: &mut [u8], first: usize) {
+        let bytes = &self.window.data()[(self.first + PLACE_BITS * first) / 8..];
+        for (keys, (&byte, &next)) in
+            keys.as_chunks_mut().0.iter_mut().zip(bytes.iter().zip(&bytes[1..]))
+        {
+            *keys = [byte, byte >> PLACE_BITS | next << PLACE_BITS];
+        }
+    }
+
+    #[inline(always)]
+    fn step(&self, key: u8) -> Mark {
+        self.tables.steps[usize::from(key)]
+    }
+
+    #[cold]
+    fn measure(&self, place: usize) -> Mark {
+        let start = self.first + PLACE_BITS * place;
+        let shape = self.tables.shapes[usize::from(load(self.window, start) as u8)];
+        let mut end = start + usize::from(shape.bits);
+        if shape.kind == Kind::LongWaveStart {
+            end = end_of_extensions(self.window, end);
+        }
+        Mark::new((end - start) / PLACE_BITS, 0, 1)
+    }
+}
+
 impl Scanner {
     pub fn new(generation: Generation) -> Self {
-        let layout = Layout::of(generation);
-        let shapes: [Shape; 256] = std::array::from_fn(|byte| {
-            *layout
-                .all_shapes()
-                .rfind(|shape| byte as u8 & shape.mask == shape.pattern)
-                .unwrap_or(&RESERVED)
-        });
-        let both = std::array::from_fn(|byte| Reading::new(byte as u8, shapes[byte], generation));
-        let (readings, steps) = (both.map(|it| it.0), both.map(|it| it.1));
-        let reader = Reader { generation, layout, shapes, readings, at: 0, previous: 0, time: 0 };
-        Self { walker: Walker::new(), steps, reader, held: Vec::new() }
+        let (layout, tables) = (Layout::of(generation), Tables::of(generation));
+        let reader = Reader { generation, layout, tables, at: 0, previous: 0, time: 0 };
+        Self { walker: Walker::new(), reader, held: Vec::new() }
     }
 
     /// Reads a stretch of the tokens that begin before bit `end`, which is a byte's first.
     fn read_stretch(&mut self, window: &Window<'_>, end: usize, tokens: &mut Tokens) {
-        let Self { walker, steps, reader, .. } = self;
-        let first = reader.at / 8 * 8;
+        let Self { walker, reader, .. } = self;
+        let (first, tables, mut began) = (reader.at / 8 * 8, reader.tables, reader.time);
         let places = reader.at % 8 / PLACE_BITS..((end - first) / PLACE_BITS).min(STRETCH);
-        let bytes = &window.data()[first / 8..=(first + PLACE_BITS * places.end) / 8];
-        let keys = walker.keys().as_chunks_mut().0;
-        for (keys, (&byte, &next)) in keys.iter_mut().zip(bytes.iter().zip(&bytes[1..])) {
-            *keys = [byte, byte >> PLACE_BITS | next << PLACE_BITS];
-        }
-        let start_bits = reader.shapes.iter().find(|it| it.kind == Kind::LongWaveStart);
-        let (steps, start_bits) = (&*steps, start_bits.map_or(0, |it| usize::from(it.bits)));
-        let step_at = move |key: u8, place: usize| {
-            let step = steps[usize::from(key)];
-            if step.place() != 0 {
-                return step;
-            }
-            let start = first + PLACE_BITS * place;
-            Mark::new((end_of_extensions(window, start + start_bits) - start) / PLACE_BITS, 0, 1)
-        };
-        let mut began = reader.time;
-        let (place, cycles) = walker.walk(places, step_at, |marks, cycles| {
-            let base = began + cycles;
-            began = accelerated(
-                #[inline(always)]
-                || {
-                    RdnaStretch { reader, window, words: window.words(), first }
-                        .read(marks, base, tokens)
-                },
-            ) - cycles;
-        });
+        let (place, cycles) =
+            walker.walk(places, Bits { tables, window, first }, |marks, cycles| {
+                let (base, words) = (began + cycles, window.words_from(first / 8));
+                began = accelerated(
+                    #[inline(always)]
+                    || {
+                        let readings = &tables.readings;
+                        RdnaStretch { reader, readings, window, words, first }
+                            .read(marks, base, tokens)
+                    },
+                ) - cycles;
+            });
         (reader.time, reader.at) = (began + cycles, first + PLACE_BITS * place);
     }
 }
@@ -199,7 +245,8 @@ impl tokens::Scanner for Scanner {
         }
         while reader.at < end {
             if let Some(token) = reader.read_any(window) {
-                insert(tokens, token);
+                tokens.push(token);
+                move_ahead(tokens.as_mut_slice());
             }
         }
         let is_cut = reader.at > end && !window.offset_of(window.len()).is_multiple_of(BLOCK_BYTES);
@@ -207,12 +254,10 @@ impl tokens::Scanner for Scanner {
     }
 }
 
-/// Puts `token` at the end of `tokens`, or ahead of those that it lags behind.
-#[inline]
-fn insert(tokens: &mut Tokens, token: Token) {
-    let mut at = tokens.count;
-    tokens.push(token);
-    let tokens = &mut tokens.with_room(0)[..=at];
+/// Moves the last of `tokens` ahead of those that it lags behind.
+#[inline(always)]
+fn move_ahead(tokens: &mut [Token]) {
+    let (mut at, token) = (tokens.len() - 1, tokens[tokens.len() - 1]);
     while at + LONGEST_CYCLE >= tokens.len() && at > 0 && tokens[at - 1].time() > token.time() {
         tokens[at] = tokens[at - 1];
         at -= 1;
@@ -220,9 +265,10 @@ fn insert(tokens: &mut Tokens, token: Token) {
     tokens[at] = token;
 }
 
-/// The stretch that begins at bit `first`.
+/// The stretch that begins at bit `first`, to be read.
 struct RdnaStretch<'a, 'w, W> {
     reader: &'a mut Reader,
+    readings: &'static [Reading; 256],
     window: &'a Window<'w>,
     words: W,
     first: usize,
@@ -231,29 +277,30 @@ struct RdnaStretch<'a, 'w, W> {
 impl<W: Fn(usize) -> u64> Stretch for RdnaStretch<'_, '_, W> {
     #[inline(always)]
     fn common(&self, place: usize, before: i64) -> Option<Token> {
-        let at = self.first + PLACE_BITS * place;
-        let bits = (self.words)(at / 8) >> (at % 8);
-        let reading = &self.reader.readings[usize::from(bits as u8)];
+        let bits = (self.words)(PLACE_BITS * place / 8) >> (PLACE_BITS * place % 8);
+        let reading = &self.readings[usize::from(bits as u8)];
         if reading.is_rare { None } else { Some(reading.token(bits, before)) }
     }
 
     #[inline(always)]
-    fn rare(&mut self, place: usize, before: i64, tokens: &mut Tokens) -> i64 {
+    fn rare(&mut self, place: usize, before: i64) -> (Option<Token>, i64) {
         (self.reader.at, self.reader.time) = (self.first + PLACE_BITS * place, before);
-        if let Some(token) = self.reader.read_any(self.window) {
-            insert(tokens, token);
-        }
-        self.reader.time - before
+        (self.reader.read_any(self.window), self.reader.time - before)
+    }
+
+    #[inline(always)]
+    fn order(tokens: &mut [Token]) {
+        move_ahead(tokens);
     }
 }
 
 impl Reader {
     /// Reads one token of any kind.
-    #[inline(never)]
+    #[inline(always)]
     fn read_any(&mut self, window: &Window<'_>) -> Option<Token> {
         let (start, layout, data_end) = (self.at, self.layout, 8 * window.len());
         let (bits, offset, before) = (load(window, start), window.offset_of(start / 8), self.time);
-        let shape = self.shapes[usize::from(bits as u8)];
+        let shape = &self.tables.shapes[usize::from(bits as u8)];
         let is_in_tail = window.is_last() && self.previous + TAIL_BITS >= data_end;
         (self.at, self.previous) = (start + usize::from(shape.bits), start);
         self.time += shape.delta.get(bits) as i64 + i64::from(shape.bias);
@@ -266,7 +313,7 @@ impl Reader {
             }
             _ if self.at > data_end => return None,
             Kind::Valu | Kind::Instruction => {
-                return Some(self.readings[usize::from(bits as u8)].token(bits, before));
+                return Some(self.tables.readings[usize::from(bits as u8)].token(bits, before));
             }
             Kind::LongWaveStart => {
                 if layout.has_start_extensions {

@@ -2,92 +2,48 @@
 
 use std::io::{self, Write};
 
-use foldhash::HashMap;
-use wavelens_core::{AtPath, Pc};
+use wavelens_core::Generation;
 
 use super::items::Items;
-use super::numbering::Numbering;
+use super::occupancy::Spooled;
 use super::output::{Destination, Out};
 use super::side_files::SideFiles;
-use crate::markers::Recorder;
 use crate::viewer::counters_file;
-use crate::viewer::events::Entry;
 use crate::{
-    CounterSample, Dispatch, EngineTotals, Error, Launch, Occupancy, OtherSimd, Program, Record,
-    ShaderData, Sink, Watermark, Wave,
+    CounterSample, EngineFile, Error, OtherSimd, Program, Realtime, Record, ShaderData, Sink,
+    Watermark, Wave,
 };
 
 pub(super) struct EngineWriter<'a> {
     pub number: u32,
+    generation: Generation,
     folder: &'a Destination,
-    dispatch: &'a Dispatch,
-    numbering: &'a Numbering,
-    /// From an entry point as a record gives it to the one that has a number.
-    entries: HashMap<Pc, Pc>,
     counters: Option<Items<Out>>,
-    pub occupancy: Items<Out>,
-    pub events: Items<Out>,
+    pub occupancy: Spooled,
     pub realtime: Items<Out>,
     pub shader_data: SideFiles<ShaderData>,
-    /// If set, it takes the shader data in place of its files, to be normalised at the end.
-    pub held_markers: Option<Recorder>,
     pub other_simd: SideFiles<OtherSimd>,
 }
 
 impl<'a> EngineWriter<'a> {
-    /// `totals` are those of a first pass over the same engine.
-    pub fn new(
-        number: u32,
-        folder: &'a Destination,
-        dispatch: &'a Dispatch,
-        numbering: &'a Numbering,
-        totals: &EngineTotals,
-        held_markers: Option<Recorder>,
-    ) -> Result<Self, Error> {
-        let mut writer = Self {
-            number,
+    pub fn new(folder: &'a Destination, engine: &EngineFile) -> Self {
+        Self {
+            number: engine.number,
+            generation: engine.generation,
             folder,
-            dispatch,
-            numbering,
-            entries: totals
-                .entries
-                .iter()
-                .map(|&entry| (entry, dispatch.final_entry(entry, &totals.health)))
-                .collect(),
             counters: None,
-            occupancy: Items::new(folder.spool()),
-            events: Items::new(folder.spool()),
+            occupancy: Spooled::new(folder),
             realtime: Items::new(folder.spool()),
-            shader_data: SideFiles::new(number),
-            held_markers,
-            other_simd: SideFiles::new(number),
-        };
-        for &slot in totals.earlier_launches.iter().rev() {
-            let time = wavelens_core::Cycles(0);
-            writer.record(Record::Occupancy(Occupancy {
-                time,
-                slot,
-                is_launch: true,
-                entry: Pc::default(),
-            }))?;
+            shader_data: SideFiles::new(engine.number),
+            other_simd: SideFiles::new(engine.number),
         }
-        Ok(writer)
     }
 
     pub fn close(&mut self) -> Result<(), Error> {
         self.shader_data.flush(self.folder)?;
         self.other_simd.flush(self.folder)?;
-        if let Some(Items { mut out, .. }) = self.counters.take() {
-            out.write_all(b"]}").and_then(|()| out.flush()).at(&self.folder.shown)?;
-        }
-        Ok(())
-    }
-
-    /// The place, number and label of the kernel that begins at `entry`.
-    fn kernel(&self, entry: Pc) -> (Pc, u32, &'a str) {
-        let place = self.entries.get(&entry).copied().unwrap_or_default();
-        let (number, label) = &self.numbering.kernels[&place];
-        (place, *number, label)
+        let Some(Items { mut out, .. }) = self.counters.take() else { return Ok(()) };
+        out.write_all(b"]}").and_then(|()| out.flush()).map_err(|cause| self.folder.failure(cause))
     }
 
     fn write_counters(
@@ -106,8 +62,8 @@ impl<'a> EngineWriter<'a> {
         rows.row([time.0, a, b, c, d, cu.into(), bank.into()])
     }
 
-    fn write_event(&mut self, entry: &Entry) -> io::Result<()> {
-        Ok(serde_json::to_writer(self.events.next()?, entry)?)
+    fn write_reading(&mut self, Realtime { time, ticks }: Realtime) -> io::Result<()> {
+        Ok(serde_json::to_writer(self.realtime.next()?, &(time, ticks))?)
     }
 }
 
@@ -116,38 +72,20 @@ impl Sink for EngineWriter<'_> {
         Ok(())
     }
 
+    #[inline]
     fn record(&mut self, record: Record) -> Result<(), Error> {
-        if let Some(held) = &mut self.held_markers {
-            // Those that were earlier than the trace have been entered as launches already.
-            if !matches!(record, Record::EarlierLaunch(_)) {
-                held.record(record)?;
-            }
-        }
         let written = match record {
-            Record::ShaderData(_) if self.held_markers.is_some() => Ok(()),
             Record::ShaderData(data) => return self.shader_data.push(self.folder, data),
             Record::OtherSimd(instruction) => {
                 return self.other_simd.push(self.folder, instruction);
             }
             Record::EarlierLaunch(_) => Ok(()),
-            Record::Occupancy(Occupancy { time, slot, is_launch, entry }) => {
-                let [cu, simd, index] = [slot.cu, slot.simd, slot.index].map(i64::from);
-                let kernel = self.kernel(entry).1.into();
-                self.occupancy.row([time.0, cu, simd, index, is_launch.into(), kernel])
-            }
+            Record::Occupancy(change) => self.occupancy.add_change(change),
             Record::Counters(sample) => self.write_counters(sample),
-            Record::Realtime(reading) => self
-                .realtime
-                .next()
-                .and_then(|out| Ok(serde_json::to_writer(out, &(reading.time, reading.ticks))?)),
-            Record::Event(event) => self.write_event(&Entry::event(event)),
-            Record::Launch(launch) => {
-                let (entry, number, label) = self.kernel(launch.entry);
-                let gpu = self.dispatch.library.gpu_at(entry);
-                let (launch, generation) = (Launch { entry, ..launch }, self.dispatch.generation());
-                self.write_event(&Entry::launch(launch, (number, label), generation, gpu))
-            }
+            Record::Realtime(reading) => self.write_reading(reading),
+            Record::Event(event) => self.occupancy.add_event(event),
+            Record::Launch(launch) => self.occupancy.add_launch(launch, self.generation),
         };
-        Ok(written.at(&self.folder.shown)?)
+        written.map_err(|cause| self.folder.failure(cause))
     }
 }

@@ -4,6 +4,7 @@
 //! making it. Here the digits go straight into the output, four at a time.
 
 use std::borrow::BorrowMut;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use super::output::Out;
@@ -117,6 +118,18 @@ impl<O: BorrowMut<Out>> Items<O> {
     pub fn next(&mut self) -> io::Result<&mut Out> {
         self.item(|_| ())?;
         Ok(self.out.borrow_mut())
+    }
+
+    /// Writes the field `"key":[items]` of an object.
+    pub fn list(
+        &mut self,
+        key: impl Display,
+        write_items: impl FnOnce(&mut Out) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let out = self.next()?;
+        write!(out, r#""{key}":["#)?;
+        write_items(out)?;
+        out.put(b"]")
     }
 
     #[inline(always)]

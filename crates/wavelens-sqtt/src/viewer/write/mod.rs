@@ -1,9 +1,10 @@
-//! Writes a viewer folder in a second pass, once the totals have fixed its line numbers.
+//! Writes a viewer folder while its trace is decoded.
 
 mod engine;
 mod items;
 mod listing;
 mod numbering;
+mod occupancy;
 mod output;
 mod side_files;
 mod snapshots;
@@ -15,21 +16,21 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use serde_json::json;
 use wavelens_code::{NameTables, SourceRoots};
 
 use self::engine::EngineWriter;
 use self::items::Items;
 pub(crate) use self::listing::{is_stats, write_stats};
-use self::numbering::Numbering;
+use self::numbering::Rows;
+use self::occupancy::write_occupancy;
 pub(crate) use self::output::Destination;
 use self::output::Out;
-use self::side_files::SideIndex;
+use self::side_files::{SideFiles, SideIndex};
 use self::states::States;
-use self::waves::{WRITERS, WaveIndex, WaveWriter};
+use self::waves::{WaveFiles, WaveIndex};
 use super::{GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, VERSION};
 use crate::markers::{Recorder, normalise};
-use crate::{Dispatch, Error, Progress, State, Totals};
+use crate::{Dispatch, EngineFile, Error, Progress, State, Tally, Totals};
 
 /// Whether a file of this name in a viewer folder is one that writing the folder makes.
 pub(crate) fn is_folder_file(name: &str) -> bool {
@@ -44,97 +45,125 @@ pub(crate) fn is_folder_file(name: &str) -> bool {
         || [INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS].contains(&name)
 }
 
-/// Writes the folder of `dispatch`. Returns the source files of this machine that it now holds.
+/// What `work` makes of each of `engines`. The error is the first engine's, at any thread count.
+fn of_each<E: Send, T: Send, All: FromIterator<T>>(
+    engines: impl IndexedParallelIterator<Item = E>,
+    work: impl Fn(E) -> Result<T, Error> + Send + Sync,
+) -> Result<All, Error> {
+    engines.map(work).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Writes the folder of `dispatch`. Returns its totals, and the source files of this machine that
+/// the folder now holds.
 pub(crate) fn write_folder(
     folder: &Destination,
     dispatch: &Dispatch,
-    totals: &Totals,
     decode_markers: bool,
     roots: &SourceRoots,
     progress: Progress<'_>,
-) -> Result<Vec<PathBuf>, Error> {
-    let numbering = Numbering::new(dispatch, totals);
-    let tables = totals.name_tables(dispatch);
-    let is_packed = decode_markers && tables.has_packing();
-    let engines = dispatch.engines.par_iter().zip(&totals.engines).map(|(engine, totals)| {
-        let held = is_packed.then(Recorder::default);
-        let writer = EngineWriter::new(engine.number, folder, dispatch, &numbering, totals, held)?;
-        let [a, b, c, d]: [_; WRITERS as usize] =
-            std::array::from_fn(|at| WaveWriter::new(folder, &numbering, engine.number, at as u8));
-        let mut sinks = ((writer, States::new(folder)), ((a, b), (c, d)));
-        dispatch.replay(engine, &mut sinks, progress)?;
-        let ((mut writer, states), ((a, b), (c, d))) = sinks;
-        writer.close()?;
-        let waves = WaveIndex::from_iter([a, b, c, d].into_iter().flat_map(|it| it.index));
-        Ok((writer, (states.close()?, waves)))
-    });
-    let engines: Vec<Result<_, Error>> = engines.collect();
-    let (mut engines, (changes, waves)): (Vec<_>, (Vec<_>, Vec<_>)) =
-        engines.into_iter().collect::<Result<_, _>>()?;
-    if is_packed {
-        write_held_markers(folder, dispatch, totals, &tables, &mut engines)?;
+) -> Result<(Totals, Vec<PathBuf>), Error> {
+    let (tallies, mut engines, changes, waves): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+        of_each(dispatch.engines.par_iter(), |engine| {
+            let (mut tally, mut writer) = (Tally::default(), EngineWriter::new(folder, engine));
+            let (mut states, mut waves) =
+                (States::new(folder), WaveFiles::new(folder, engine.number, None));
+            let mut sinks = ((&mut tally, &mut writer), (&mut states, waves.sink()));
+            let health = dispatch.replay(engine, &mut sinks, progress)?;
+            writer.close()?;
+            Ok(((tally, health), writer, states.close()?, waves))
+        })?;
+    let totals = Totals::new(dispatch, tallies);
+    let (rows, tables) = (Rows::of(&totals), totals.name_tables(dispatch));
+    let waves: Vec<_> = of_each(dispatch.engines.par_iter().zip(waves), |(engine, waves)| {
+        if waves.have(&rows) {
+            Ok(waves.into_index())
+        } else {
+            rewrite_waves(folder, dispatch, engine, &rows)
+        }
+    })?;
+    if decode_markers && tables.has_packing() {
+        rewrite_markers(folder, dispatch, &totals, &tables, &mut engines)?;
     }
     write_index(folder, dispatch, &engines, &waves)?;
 
-    let (mut occupancy, mut events, mut realtime) = (Vec::new(), Vec::new(), Vec::new());
+    let (occupancy, realtime): (Vec<_>, Vec<_>) = engines
+        .into_iter()
+        .map(|engine| (engine.occupancy, (engine.number, engine.realtime)))
+        .unzip();
     let mut states = State::ALL.map(|state| (state, Vec::new()));
-    for (engine, changes) in engines.into_iter().zip(changes) {
-        occupancy.push((engine.number.to_string(), engine.occupancy));
-        events.push((engine.number.to_string(), engine.events));
-        realtime.extend(
-            (engine.realtime.count > 0).then(|| (format!("SE{}", engine.number), engine.realtime)),
-        );
+    for changes in changes {
         states.iter_mut().zip(changes).for_each(|((_, all), changes)| all.push(changes));
     }
-    folder.write(OCCUPANCY, |out| {
-        let labels: BTreeMap<_, _> = numbering.kernels.values().cloned().collect();
-        write!(out, r#"{{"version":"{VERSION}","dispatches":{},"events":{{"#, json!(labels))?;
-        write_lists(out, events)?;
-        out.write_all(b"},")?;
-        write_lists(out, occupancy)?;
-        out.write_all(b"}")
-    })?;
-    if !realtime.is_empty() {
-        let hz = totals.engines.iter().find_map(|engine| engine.health.realtime_hz).unwrap_or(0);
-        folder.write(REALTIME, |out| {
-            write!(
-                out,
-                r#"{{"metadata":{{"descriptor":"[gfx_clock, realtime_clock]","frequency":{hz}}},"#
-            )?;
-            write_lists(out, realtime)?;
-            out.write_all(b"}")
-        })?;
-    }
-    states
-        .into_par_iter()
-        .try_for_each(|(state, changes)| states::write_state(folder, state, changes))?;
-    listing::write_listing(folder, totals, &tables)?;
-    snapshots::write_snapshots(folder, dispatch, totals, roots)
+    let (states, others) = rayon::join(
+        || {
+            states
+                .into_par_iter()
+                .try_for_each(|(state, all)| states::write_state(folder, state, all))
+        },
+        || {
+            write_occupancy(folder, dispatch, &totals, occupancy)?;
+            write_realtime(folder, &totals, realtime)
+        },
+    );
+    others.and(states)?;
+    listing::write_listing(folder, &totals, &tables)?;
+    let copied = snapshots::write_snapshots(folder, dispatch, &totals, roots)?;
+    Ok((totals, copied))
 }
 
-fn write_held_markers(
+fn rewrite_waves(
+    folder: &Destination,
+    dispatch: &Dispatch,
+    engine: &EngineFile,
+    rows: &Rows,
+) -> Result<WaveIndex, Error> {
+    let mut waves = WaveFiles::new(folder, engine.number, Some(rows));
+    dispatch.replay(engine, waves.sink(), &|_| ())?;
+    Ok(waves.into_index())
+}
+
+/// Replaces packed words, which have been written as they came, by as many plain ones.
+fn rewrite_markers(
     folder: &Destination,
     dispatch: &Dispatch,
     totals: &Totals,
     tables: &NameTables,
     engines: &mut [EngineWriter<'_>],
 ) -> Result<(), Error> {
-    let held = engines.iter_mut().filter_map(|engine| engine.held_markers.take()).collect();
-    let writers = engines.iter_mut().map(|engine| |data| engine.shader_data.push(folder, data));
-    normalise(dispatch, totals, tables, held, writers.collect())?;
+    let recorders = of_each(dispatch.engines.par_iter(), |engine| {
+        let mut recorder = Recorder::default();
+        dispatch.replay_records(engine, &mut recorder, &|_| ()).map(|_| recorder)
+    })?;
+    let writers = engines.iter_mut().map(|engine| {
+        engine.shader_data = SideFiles::new(engine.number);
+        |data| engine.shader_data.push(folder, data)
+    });
+    normalise(dispatch, totals, tables, recorders, writers.collect())?;
     engines.iter_mut().try_for_each(|engine| engine.shader_data.flush(folder))
 }
 
-/// Writes the fields `"key":[items]` of an object.
-fn write_lists(out: &mut Out, lists: Vec<(String, Items<Out>)>) -> io::Result<()> {
-    let mut fields = Items::new(out);
-    for (key, items) in lists {
-        let out = fields.next()?;
-        write!(out, r#""{key}":["#)?;
-        io::copy(&mut items.out.read_back()?, out)?;
-        out.write_all(b"]")?;
+fn write_realtime(
+    folder: &Destination,
+    totals: &Totals,
+    mut engines: Vec<(u32, Items<Out>)>,
+) -> Result<(), Error> {
+    engines.retain(|(_, readings)| readings.count > 0);
+    if engines.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let hz = totals.engines.iter().find_map(|engine| engine.health.realtime_hz).unwrap_or(0);
+    folder.write(REALTIME, |out| {
+        write!(
+            out,
+            r#"{{"metadata":{{"descriptor":"[gfx_clock, realtime_clock]","frequency":{hz}}},"#
+        )?;
+        let mut fields = Items::new(&mut *out);
+        for (number, readings) in engines {
+            let copy = |out: &mut Out| io::copy(&mut readings.out.read_back()?, out).map(drop);
+            fields.list(format_args!("SE{number}"), copy)?;
+        }
+        out.write_all(b"}")
+    })
 }
 
 fn write_index(

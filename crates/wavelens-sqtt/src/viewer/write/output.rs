@@ -5,7 +5,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::SpooledTempFile;
-use wavelens_core::{AtPath, scratch};
+use wavelens_core::{AtPath, FileError, scratch};
 
 use crate::Error;
 
@@ -27,8 +27,13 @@ impl Destination {
             shown: self.shown.join(&name),
         };
         scratch::uninterrupted(|| inner.staged.iter().try_for_each(fs::create_dir_all))
-            .at(&inner.shown)?;
+            .map_err(|cause| inner.failure(cause))?;
         Ok(inner)
+    }
+
+    /// The error for something that could not be written into it.
+    pub(super) fn failure(&self, cause: io::Error) -> Error {
+        Error::Output(FileError { path: self.shown.clone(), cause })
     }
 
     fn open(&self, name: &str, options: &fs::OpenOptions) -> io::Result<Out> {
@@ -62,7 +67,7 @@ impl Destination {
     ) -> Result<(), Error> {
         let written =
             self.create(name).and_then(|mut out| fill(&mut out).and_then(|()| out.flush()));
-        Ok(written.at(&self.shown.join(name))?)
+        written.at(&self.shown.join(name)).map_err(Error::Output)
     }
 
     /// Room for what must wait until other engines are done. It moves to disk when it grows.

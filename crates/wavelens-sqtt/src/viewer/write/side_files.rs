@@ -85,6 +85,7 @@ impl<R: SideRecord> SideFiles<R> {
         Self { engine, pending: Vec::new(), index: Vec::new() }
     }
 
+    #[inline]
     pub fn push(&mut self, folder: &Destination, record: R) -> Result<(), Error> {
         self.pending.push(record);
         if self.pending.len() == ROWS_PER_FILE { self.flush(folder) } else { Ok(()) }

@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 
 use tempfile::SpooledTempFile;
-use wavelens_core::{AtPath, Cycles};
+use wavelens_core::Cycles;
 
 use super::items::Items;
 use super::output::{Destination, Out};
@@ -21,8 +21,13 @@ const STATE_BITS: u32 = 3;
 /// Sorting waits for at least this many transitions.
 const SMALLEST_SORT: usize = 1 << 14;
 
-/// The changes that are read from a spool at a time.
-const READ_AHEAD: u64 = 1 << 11;
+/// The numbers that are read from a spool at a time.
+const READ_AHEAD: u64 = 1 << 12;
+
+/// In a spool, a number that only moves the time on, by a multiple of `1 << LEAP_BITS` that the
+/// next four numbers give.
+const LEAP: u16 = u16::MAX;
+const LEAP_BITS: u32 = 14;
 
 /// The time, the state that a wave leaves and the one that it enters, as one number that sorts by
 /// time. [`STATES`] stands for no state.
@@ -33,10 +38,26 @@ fn transition(time: Cycles, from: usize, to: usize) -> i64 {
 /// The changes of one state in order of time. Each is the time, and below it a bit that says
 /// whether a wave enters or leaves.
 pub(super) struct Changes {
+    /// Numbers of 16 bits, whose times count from the change before.
     spool: Out,
-    count: u64,
+    numbers: u64,
+    time: i64,
     /// Those that came after their time had been spooled.
     late: Vec<i64>,
+}
+
+impl Changes {
+    #[inline(always)]
+    fn push(&mut self, time: i64, enters: i64) -> io::Result<()> {
+        let step = time - std::mem::replace(&mut self.time, time);
+        if step >> LEAP_BITS != 0 {
+            self.numbers += 5;
+            self.spool.put(&LEAP.to_le_bytes())?;
+            self.spool.put(&(step >> LEAP_BITS).to_le_bytes())?;
+        }
+        self.numbers += 1;
+        self.spool.put(&(((step & ((1 << LEAP_BITS) - 1)) << 1 | enters) as u16).to_le_bytes())
+    }
 }
 
 /// The sink that sorts one engine's changes of state.
@@ -51,8 +72,12 @@ pub(super) struct States<'a> {
 
 impl<'a> States<'a> {
     pub fn new(folder: &'a Destination) -> Self {
-        let changes =
-            State::ALL.map(|_| Changes { spool: folder.spool(), count: 0, late: Vec::new() });
+        let changes = State::ALL.map(|_| Changes {
+            spool: folder.spool(),
+            numbers: 0,
+            time: 0,
+            late: Vec::new(),
+        });
         Self { folder, unsettled: Vec::new(), next_sort: SMALLEST_SORT, settled: i64::MIN, changes }
     }
 
@@ -67,13 +92,11 @@ impl<'a> States<'a> {
                 let Some(changes) = self.changes.get_mut(state as usize % (1 << STATE_BITS)) else {
                     continue;
                 };
-                let change = time << 1 | enters;
                 if time < self.settled {
-                    changes.late.push(change);
-                    continue;
+                    changes.late.push(time << 1 | enters);
+                } else {
+                    changes.push(time, enters)?;
                 }
-                changes.count += 1;
-                changes.spool.put(&change.to_le_bytes())?;
             }
         }
         (self.settled, self.next_sort) =
@@ -83,7 +106,7 @@ impl<'a> States<'a> {
 
     /// The changes of each state.
     pub fn close(mut self) -> Result<[Changes; STATES], Error> {
-        self.settle(Cycles(i64::MAX)).at(&self.folder.shown)?;
+        self.settle(Cycles(i64::MAX)).map_err(|cause| self.folder.failure(cause))?;
         Ok(self.changes)
     }
 }
@@ -105,7 +128,7 @@ impl Sink for States<'_> {
         }));
         self.unsettled.push(transition(time, state, STATES));
         if self.unsettled.len() >= self.next_sort {
-            self.settle(watermark.everywhere()).at(&self.folder.shown)?;
+            self.settle(watermark.everywhere()).map_err(|cause| self.folder.failure(cause))?;
         }
         Ok(())
     }
@@ -113,37 +136,51 @@ impl Sink for States<'_> {
 
 /// Changes in order of time.
 struct Source {
-    /// The next ones, the first of them last.
-    ahead: Vec<i64>,
-    /// The rest, and how many they are.
+    ahead: std::vec::IntoIter<i64>,
+    /// The rest, and how many numbers they are.
     spool: Option<(SpooledTempFile, u64)>,
+    time: i64,
 }
 
 impl Source {
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> io::Result<Option<i64>> {
-        if self.ahead.is_empty() {
+        if self.ahead.len() == 0 {
             self.read_on()?;
         }
-        Ok(self.ahead.pop())
+        Ok(self.ahead.next())
     }
 
     #[cold]
     fn read_on(&mut self) -> io::Result<()> {
         let Some((spool, left)) = &mut self.spool else { return Ok(()) };
-        let mut changes = vec![[0; 8]; READ_AHEAD.min(*left) as usize];
-        spool.read_exact(changes.as_flattened_mut())?;
-        *left -= changes.len() as u64;
-        self.ahead.extend(changes.into_iter().rev().map(i64::from_le_bytes));
+        let mut bytes = vec![0; 2 * READ_AHEAD.min(*left) as usize];
+        spool.read_exact(&mut bytes)?;
+        let (mut rest, mut changes) = (&bytes[..], Vec::with_capacity(bytes.len() / 2));
+        while let Some((&number, after)) = rest.split_first_chunk() {
+            let number = u16::from_le_bytes(number);
+            if number != LEAP {
+                (rest, self.time) = (after, self.time + i64::from(number >> 1));
+                changes.push(self.time << 1 | i64::from(number & 1));
+            } else if let Some((&leap, after)) = after.split_first_chunk() {
+                (rest, self.time) = (after, self.time + (i64::from_le_bytes(leap) << LEAP_BITS));
+            } else {
+                spool.seek_relative(-(rest.len() as i64))?;
+                break;
+            }
+        }
+        *left -= (bytes.len() - rest.len()) as u64 / 2;
+        self.ahead = changes.into_iter();
         Ok(())
     }
 }
 
 impl Changes {
     fn into_sources(mut self) -> io::Result<[Source; 2]> {
-        self.late.sort_unstable_by_key(|&change| Reverse(change));
-        let spool = Some((self.spool.read_back()?, self.count));
-        Ok([Source { ahead: Vec::new(), spool }, Source { ahead: self.late, spool: None }])
+        self.late.sort_unstable();
+        let source = |ahead: Vec<_>, spool| Source { ahead: ahead.into_iter(), spool, time: 0 };
+        let spool = Some((self.spool.read_back()?, self.numbers));
+        Ok([source(Vec::new(), spool), source(self.late, None)])
     }
 }
 
@@ -153,7 +190,7 @@ pub(super) fn write_state(
     state: State,
     engines: Vec<Changes>,
 ) -> Result<(), Error> {
-    if engines.iter().all(|changes| changes.count == 0 && changes.late.is_empty()) {
+    if engines.iter().all(|changes| changes.numbers == 0 && changes.late.is_empty()) {
         return Ok(());
     }
     let name = format!("wstates{}.json", state as u8);

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use wavelens_core::{AtPath, Cycles};
 
 use super::items::Items;
-use super::numbering::Numbering;
+use super::numbering::Rows;
 use super::output::{Destination, Out};
 use crate::waitcnt::Tracker;
 use crate::{Category, Error, Execution, Program, Sink, Unfinished, Watermark, Wave};
@@ -15,7 +15,7 @@ use crate::{Category, Error, Execution, Program, Sink, Unfinished, Watermark, Wa
 pub(super) type WaveIndex = BTreeMap<(u8, u8), Vec<(Cycles, Cycles)>>;
 
 /// The writers that share the slots of an engine, so that they can work side by side.
-pub(super) const WRITERS: u8 = 4;
+const WRITERS: u8 = 4;
 
 /// The lists of a wave's file that follow its instructions.
 const LATER_LISTS: [&str; 2] = ["timeline", "waitcnt"];
@@ -29,26 +29,97 @@ pub(super) fn is_left_out(wave: &Wave) -> bool {
     wave.is_first_piece() && wave.instructions.is_empty() && wave.timeline.len() < 3
 }
 
+/// Writes the waves of one engine.
+///
+/// A wave's file names instructions by their rows, which depend on all code that the dispatch ran.
+/// Unless the rows are known, they are guessed from the code that this engine has reached so far.
+/// That is right for one kernel, and for several if they run in the order of their addresses.
+pub(super) struct WaveFiles<'a>(Pair<Pair<WaveWriter<'a>>>);
+
+type Pair<S> = (S, S);
+
+impl<'a> WaveFiles<'a> {
+    pub fn new(folder: &'a Destination, engine: u32, known: Option<&'a Rows>) -> Self {
+        let [a, b, c, d]: [_; WRITERS as usize] = std::array::from_fn(|number| {
+            let (index, rows, waits, unfinished, buffer) = Default::default();
+            let source = known.map_or(Source::Guessed(Rows::default()), Source::Known);
+            let (number, functions) = (number as u8, 0);
+            WaveWriter {
+                folder,
+                source,
+                functions,
+                engine,
+                number,
+                index,
+                rows,
+                waits,
+                unfinished,
+                buffer,
+            }
+        });
+        Self(((a, b), (c, d)))
+    }
+
+    pub fn sink(&mut self) -> &mut dyn Sink {
+        &mut self.0
+    }
+
+    /// Whether the files are whole, and name instructions by these `rows`.
+    pub fn have(&self, rows: &Rows) -> bool {
+        match &self.0.0.0.source {
+            Source::Known(own) => own.agree_with(rows),
+            Source::Guessed(own) => own.agree_with(rows),
+            Source::Refuted => false,
+        }
+    }
+
+    pub fn into_index(self) -> WaveIndex {
+        let ((a, b), (c, d)) = self.0;
+        [a, b, c, d].into_iter().flat_map(|writer| writer.index).collect()
+    }
+}
+
+/// Where a writer has its rows from.
+enum Source<'a> {
+    Known(&'a Rows),
+    Guessed(Rows),
+    /// Later code belongs ahead of rows that have been written, so writing on would be in vain.
+    Refuted,
+}
+
 /// The sink that writes the waves of some of an engine's slots.
-pub(super) struct WaveWriter<'a> {
+struct WaveWriter<'a> {
     folder: &'a Destination,
-    numbering: &'a Numbering,
+    source: Source<'a>,
     engine: u32,
     /// Which of the [`WRITERS`] it is.
     number: u8,
-    pub index: WaveIndex,
-    /// The row of `code.json` for each instruction of the engine's program.
+    index: WaveIndex,
+    /// The row of `code.json` for each instruction of the first so many `functions` of the program.
     rows: Vec<u32>,
+    functions: usize,
     waits: Tracker,
     /// The items so far in each of the [`LATER_LISTS`].
     unfinished: Unfinished<[usize; 2]>,
     buffer: Vec<u8>,
 }
 
-impl<'a> WaveWriter<'a> {
-    pub fn new(folder: &'a Destination, numbering: &'a Numbering, engine: u32, number: u8) -> Self {
-        let (index, rows, waits, unfinished, buffer) = Default::default();
-        Self { folder, numbering, engine, number, index, rows, waits, unfinished, buffer }
+impl WaveWriter<'_> {
+    /// Gives rows to the functions that are new in `program`.
+    fn add_rows(&mut self, program: &Program) {
+        let new = || program.functions().skip(self.functions).map(|(_, function)| &**function);
+        if let Source::Guessed(rows) = &mut self.source
+            && !rows.extend(new())
+        {
+            self.source = Source::Refuted;
+        }
+        let rows = match &self.source {
+            Source::Known(rows) => *rows,
+            Source::Guessed(rows) => rows,
+            Source::Refuted => return,
+        };
+        self.rows.extend(new().flat_map(|function| rows.of_instructions(function)));
+        self.functions += new().count();
     }
 
     /// The later lists of a wave in pieces wait in files of their own until its last piece.
@@ -60,11 +131,11 @@ impl<'a> WaveWriter<'a> {
         program: &Program,
     ) -> io::Result<()> {
         let (&Wave { slot, begin, end, .. }, engine) = (wave, self.engine);
-        let mut out = if wave.is_first_piece() {
-            self.folder.create(name)
-        } else {
-            self.folder.append(name)
-        }?;
+        let folder = self.folder;
+        let open = |name: &str| {
+            if wave.is_first_piece() { folder.create(name) } else { folder.append(name) }
+        };
+        let mut out = open(name)?;
         out.swap_buffer(&mut self.buffer);
         if wave.is_first_piece() {
             write!(out, r#"{{"name":"SE{engine}","wave":{{"begin":{begin},"id":{number},"#)?;
@@ -78,7 +149,7 @@ impl<'a> WaveWriter<'a> {
         let mut counts = self.unfinished.resume(wave).unwrap_or_default();
         for (key, count) in LATER_LISTS.into_iter().zip(&mut counts) {
             let aside = || format!("{name}.{key}");
-            let mut list = wave.piece.has_more.then(|| self.folder.append(&aside())).transpose()?;
+            let mut list = wave.piece.has_more.then(|| open(&aside())).transpose()?;
             if list.is_none() {
                 write!(out, r#"],"{key}":["#)?;
                 if !wave.is_first_piece() {
@@ -161,17 +232,21 @@ impl Sink for WaveWriter<'_> {
     }
 
     fn wave(&mut self, wave: &Wave, program: &Program, _: Watermark) -> Result<(), Error> {
-        let slot = wave.slot;
-        if slot.simd.wrapping_add(slot.index) % WRITERS != self.number || is_left_out(wave) {
+        if self.rows.len() < program.instruction_count() {
+            self.add_rows(program);
+        }
+        let (slot, is_in_vain) = (wave.slot, matches!(self.source, Source::Refuted));
+        if slot.simd.wrapping_add(slot.index) % WRITERS != self.number
+            || is_left_out(wave)
+            || is_in_vain
+        {
             return Ok(());
         }
-        let (added, rows) = (program.instructions_from(self.rows.len()), &self.numbering.rows);
-        self.rows.extend(added.map(|listed| rows.get(&listed.pc).copied().unwrap_or(0)));
         let in_slot = self.index.entry((slot.simd, slot.index)).or_default();
         let number = in_slot.len();
         in_slot.extend((!wave.piece.has_more).then_some((wave.begin, wave.end)));
         let name = wave_file(self.engine, slot.simd, slot.index, number);
         let written = self.write(&name, number, wave, program);
-        Ok(written.at(&self.folder.shown.join(name))?)
+        written.at(&self.folder.shown.join(name)).map_err(Error::Output)
     }
 }

@@ -1,7 +1,10 @@
 //! The wave machine of gfx9. It follows all four SIMDs of one compute unit.
 
 mod counters;
+mod pending;
 mod wave;
+
+use std::hint::cold_path;
 
 use wavelens_core::{Cycles, Pc};
 
@@ -33,6 +36,23 @@ fn position(simd: u8, index: u8) -> usize {
     usize::from(simd & 3) * SLOT_STRIDE + usize::from(index & 15)
 }
 
+#[inline(always)]
+fn issue(waves: &mut [LiveWave; 4 * SLOT_STRIDE], token: Token) {
+    let waves =
+        &mut waves.as_chunks_mut::<SLOT_STRIDE>().0[usize::from(issue::SIMD.byte(token.bits))];
+    let mut statuses = issue::STATUSES.get(token.bits) as u32;
+    while statuses != 0 {
+        let shift = statuses.trailing_zeros() & !1;
+        let (wave, status) = (&mut waves[shift as usize / 2], statuses >> shift & 3);
+        statuses &= !(3 << shift);
+        match status as u8 {
+            _ if wave.status != Status::Running => cold_path(),
+            issue::IMMEDIATE => wave.immediate(token.time()),
+            status => wave.attempt(token.time(), status == issue::ISSUED),
+        }
+    }
+}
+
 fn slot_of(bits: u64) -> Slot {
     Slot {
         cu: anywhere::CU.byte(bits),
@@ -52,41 +72,22 @@ impl<'e, 'a> Machine<'e, 'a> {
         }
     }
 
+    /// Takes tokens for as long as they are issues, or instructions of running waves. Returns the rest.
     #[inline(always)]
-    fn take_run(&mut self, tokens: &[Token]) {
-        let mut phase = self.phase;
-        for &token in tokens {
+    fn take_common<'t>(&mut self, tokens: &'t [Token]) -> &'t [Token] {
+        let (waves, phase, mut rest) = (&mut *self.waves, &mut self.phase, tokens.iter());
+        while let Some(token) = rest.next() {
             if token.kind() == Kind::Issue as u8 {
-                self.issue(token);
-                continue;
-            }
-            let wave = &mut self.waves
-                [position(traced::SIMD.byte(token.bits), traced::SLOT.byte(token.bits))];
-            if token.kind() == Kind::Instruction as u8 && wave.status == Status::Running {
-                wave.instruction(token.time(), traced::OPERATION.byte(token.bits), &mut phase);
+                issue(waves, *token);
             } else {
-                self.take_uncommon(token);
+                let wave = &mut waves[traced::SIMD_AND_SLOT.get(token.bits) as usize];
+                if token.kind() != Kind::Instruction as u8 || wave.status != Status::Running {
+                    return &tokens[tokens.len() - rest.len() - 1..];
+                }
+                wave.instruction(token.time(), traced::OPERATION.byte(token.bits), phase);
             }
         }
-        self.phase = phase;
-    }
-
-    #[inline(always)]
-    fn issue(&mut self, token: Token) {
-        let waves = &mut self.waves.as_chunks_mut::<SLOT_STRIDE>().0
-            [usize::from(issue::SIMD.byte(token.bits))];
-        let mut statuses = issue::STATUSES.get(token.bits) as u32;
-        while statuses != 0 {
-            let shift = statuses.trailing_zeros() & !1;
-            let status = (statuses >> shift & 3) as u8;
-            statuses &= !(3 << shift);
-            let wave = &mut waves[shift as usize / 2];
-            match status {
-                _ if wave.status != Status::Running => {}
-                issue::IMMEDIATE => wave.immediate(token.time()),
-                _ => wave.attempt(token.time(), status == issue::ISSUED),
-            }
-        }
+        &[]
     }
 
     #[inline(never)]
@@ -113,8 +114,8 @@ impl<'e, 'a> Machine<'e, 'a> {
                 }
             }
             Kind::NewPc if wave.status == Status::Running => {
-                wave.recording
-                    .new_pc(self.engine.registers.loads.pc(traced::PC_WORDS.get(bits) << 2));
+                let pc = self.engine.registers.loads.pc(traced::PC_WORDS.get(bits) << 2);
+                wave.recording.new_pc(pc, wave.next_index());
             }
             Kind::WaveStart => self.start(token, slot),
             Kind::WaveEnd => self.end(token, slot),
@@ -244,11 +245,14 @@ impl<'a> super::Machine<'a> for Machine<'_, 'a> {
         self.engine
     }
 
-    fn take(&mut self, tokens: &[Token]) {
-        accelerated(
+    fn take(&mut self, mut tokens: &[Token]) {
+        while let [uncommon, rest @ ..] = accelerated(
             #[inline(always)]
-            || self.take_run(tokens),
-        );
+            || self.take_common(tokens),
+        ) {
+            self.take_uncommon(*uncommon);
+            tokens = rest;
+        }
     }
 
     fn close(&mut self) {

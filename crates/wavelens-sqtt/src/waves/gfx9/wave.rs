@@ -3,19 +3,17 @@
 //! An issue token says *that* a wave issued. A later instruction token says *what* it issued, and
 //! its delay gives the duration.
 
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 
 use wavelens_core::{Cycles, Pc};
 
+use super::pending::{Issue, Pending};
 use crate::records::narrow;
 use crate::tokens::gfx9::CYCLES_PER_STEP as STEP;
 use crate::waves::Recording;
 use crate::{Category, Execution, Slot, State};
 
-/// Hardware has a few issues in flight. More mean that tokens were lost.
-const MOST_PENDING: usize = 32;
-
-const NOT_STALLED: i64 = i64::MAX / 2;
+const NOT_STALLED: i64 = i64::MAX;
 
 /// What an instruction token names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +48,18 @@ pub(crate) const OPERATIONS: [Operation; 32] = {
     table
 };
 
+/// The category and lateness of each plain operation. The others have no category yet.
+const UNITS: [(Category, u8); 32] = {
+    let (mut table, mut code) = ([(Category::Unknown, 0); 32], 0);
+    while code < table.len() {
+        if let Operation::Plain(category, lateness) = OPERATIONS[code] {
+            table[code] = (category, lateness);
+        }
+        code += 1;
+    }
+    table
+};
+
 /// A context switch takes a wave through these in order. A trap goes straight to the last.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Status {
@@ -63,17 +73,15 @@ pub(super) enum Status {
 
 /// Its size is a power of two, so that finding one takes a shift.
 #[derive(Default)]
-#[repr(align(512))]
+#[repr(align(1024))]
 pub(super) struct LiveWave {
     pub status: Status,
     pub recording: Recording,
-    /// An issue is pending until its instruction token comes. Its record then has no category, and
-    /// its stall lies before its time. No record ahead of this index is pending.
-    first_pending: usize,
+    pending: Pending,
     /// When the next instruction last began to stall, or [`NOT_STALLED`].
     stalled_since: i64,
     /// By operation code, one more than the index of the latest such record.
-    latest: [usize; 32],
+    latest: [u32; 32],
 }
 
 /// How long after its issue the token of a one-step instruction arrives. SIMDs take turns.
@@ -86,6 +94,7 @@ pub(crate) fn report_delay(phase: u8, simd: u8, lateness: u8) -> i64 {
 #[inline]
 fn end_by(record: &mut Execution, time: i64) {
     if time < record.end().0 {
+        cold_path();
         record.duration_cycles = narrow((time - record.time.0).max(STEP));
         record.stall_cycles = record.stall_cycles.min(record.duration_cycles);
     }
@@ -94,59 +103,84 @@ fn end_by(record: &mut Execution, time: i64) {
 impl LiveWave {
     pub fn begin(&mut self, slot: Slot, time: i64, entry: Pc, keeps_timeline: bool) {
         self.recording.begin(slot, time, entry, keeps_timeline);
-        (self.first_pending, self.stalled_since) = (0, NOT_STALLED);
-        (self.status, self.latest) = (Status::Running, [0; 32]);
+        (self.status, self.stalled_since, self.latest) = (Status::Running, NOT_STALLED, [0; 32]);
     }
 
     /// The next instruction issues or stalls. Which of the two is too random to branch on.
     #[inline(always)]
     pub fn attempt(&mut self, time: i64, issues: bool) {
-        let records = &mut self.recording.wave.instructions;
-        let (count, stall) =
-            (records.len() + usize::from(issues), narrow(time - self.stalled_since));
-        records.push(Execution {
-            stall_cycles: stall,
-            ..Execution::new(time, Category::Unknown, 0, 0)
-        });
-        records.truncate(count);
+        let issue = Issue { time, stalled_since: self.stalled_since };
         self.stalled_since = select_unpredictable(issues, NOT_STALLED, time);
-        if count - self.first_pending > MOST_PENDING {
-            self.limit_pending();
+        if self.pending.add(issue, issues) {
+            self.give_up();
         }
         if self.recording.keeps_timeline {
-            self.recording.enter(if issues { State::Executing } else { State::Stalled }, time);
+            cold_path();
+            let state = select_unpredictable(issues, State::Executing, State::Stalled);
+            self.recording.enter(state, time);
         }
     }
 
+    /// No instruction token will come for the oldest pending issue.
     #[cold]
-    fn limit_pending(&mut self) {
-        let records = self.recording.wave.instructions.iter().enumerate().skip(self.first_pending);
-        let mut pending = records.filter(|(_, record)| record.category == Category::Unknown);
-        let (oldest, is_full) = (pending.next(), pending.nth(MOST_PENDING - 1).is_some());
-        let count = self.recording.wave.instructions.len();
-        self.give_up_before(oldest.map_or(count, |(index, _)| index + usize::from(is_full)));
+    fn give_up(&mut self) {
+        if let Some((issue, _)) = self.pending.take() {
+            self.recording.push(Execution::new(issue.time, Category::Unknown, 0, 0));
+            self.record_behind();
+        }
     }
 
-    /// No instruction token will come for the records ahead of `index`.
-    fn give_up_before(&mut self, index: usize) {
-        let records =
-            self.recording.wave.instructions.iter_mut().take(index).skip(self.first_pending);
-        records.filter(|it| it.category == Category::Unknown).for_each(|it| it.stall_cycles = 0);
-        self.first_pending = self.first_pending.max(index);
+    fn give_up_all(&mut self) {
+        while !self.pending.is_empty() {
+            self.give_up();
+        }
+    }
+
+    /// Records what waited only for the issue that has just been taken.
+    #[cold]
+    fn record_behind(&mut self) {
+        while let Some(record) = self.pending.take_record() {
+            self.recording.push(record);
+        }
+    }
+
+    /// Adds a record that needs no instruction token.
+    #[inline(always)]
+    fn push(&mut self, record: Execution) {
+        if self.pending.is_empty() {
+            return self.recording.push(record);
+        }
+        cold_path();
+        if self.pending.add_behind(record) {
+            self.give_up();
+        }
+    }
+
+    /// What it did last, unless that is a pending issue.
+    #[inline(always)]
+    fn last_record(&mut self) -> Option<&mut Execution> {
+        if self.pending.is_empty() {
+            return self.recording.wave.instructions.last_mut();
+        }
+        cold_path();
+        self.pending.last_record()
+    }
+
+    /// The index that its next record will have.
+    pub fn next_index(&self) -> usize {
+        self.recording.wave.instructions.len() + self.pending.len()
     }
 
     /// See [`Machine::release_records`](crate::waves::Machine::release_records).
     pub fn release_records(&mut self) -> usize {
-        let released = self.recording.settled_records(self.first_pending);
-        self.give_up_before(released);
-        self.first_pending -= released;
-        self.latest = self.latest.map(|latest| latest.saturating_sub(released));
+        let released = self.recording.settled_records();
+        self.latest = self.latest.map(|latest| latest.saturating_sub(released as u32));
         released
     }
 
     pub fn vacate(&mut self, has_retired: bool) {
         self.status = Status::Vacant;
-        self.give_up_before(self.recording.wave.instructions.len());
+        self.give_up_all();
         // A message at the end is the first half of a barrier.
         let records = &mut self.recording.wave.instructions;
         records.pop_if(|last| !has_retired && last.category == Category::Message);
@@ -155,13 +189,11 @@ impl LiveWave {
     /// An immediate reports only its end. It began when the instruction before it ended.
     #[inline(always)]
     pub fn immediate(&mut self, time: i64) {
-        let recording = &mut self.recording;
-        let is_settled = self.first_pending == recording.wave.instructions.len();
-        let begin = match recording.wave.instructions.last_mut() {
+        let begin = match self.last_record() {
             // A barrier sends a message on arrival and an immediate on release.
             Some(&mut message) if message.category == Category::Message => {
-                recording.wave.instructions.pop();
-                recording.hide_message(message);
+                self.recording.wave.instructions.pop();
+                self.recording.hide_message(message);
                 message.issue().0
             }
             Some(last) if last.category != Category::Unknown => {
@@ -171,16 +203,10 @@ impl LiveWave {
             _ => time,
         };
         let cycles = STEP + (time - begin).max(0);
-        recording.wave.instructions.push(Execution::new(
-            begin,
-            Category::Immediate,
-            cycles,
-            cycles,
-        ));
-        if is_settled {
-            self.first_pending = recording.wave.instructions.len();
-        }
+        self.push(Execution::new(begin, Category::Immediate, cycles, cycles));
+        let recording = &mut self.recording;
         if recording.keeps_timeline {
+            cold_path();
             recording.enter(State::Executing, begin);
             recording.push_span(State::Waiting, cycles);
             recording.since = begin + cycles;
@@ -190,89 +216,87 @@ impl LiveWave {
     /// Completes the oldest pending issue. `phase` is the engine's guess at which SIMD's turn it is.
     #[inline(always)]
     pub fn instruction(&mut self, time: i64, code: u8, phase: &mut u8) {
-        let simd = self.recording.wave.slot.simd;
-        let records = &mut self.recording.wave.instructions[..];
-        let (index, issue, stall) = loop {
-            let Some(record) = records.get(self.first_pending) else { return };
-            self.first_pending += 1;
-            if record.category == Category::Unknown {
-                break (self.first_pending - 1, record.time.0, i64::from(record.stall_cycles));
+        let Some((Issue { time: issue, stalled_since }, before_last)) = self.pending.take() else {
+            return;
+        };
+        let before = self.recording.wave.instructions.last_mut();
+        let mut begin = stalled_since.max(before.as_ref().map_or(0, |it| it.end().0)).min(issue);
+        let ends_late = before.as_ref().is_some_and(|before| issue < before.end().0);
+        if ends_late || before_last.unwrap_or(issue) > issue {
+            cold_path();
+            // An overlap shows that the guess was wrong.
+            *phase = phase.wrapping_add(before_last.is_none_or(|end| issue < end).into());
+            if let Some(before) = before {
+                end_by(before, issue);
+                begin =
+                    if stalled_since < issue { stalled_since.max(before.end().0) } else { issue };
             }
-        };
-        // An overlap shows that the guess was wrong.
-        let overlaps = matches!(records, [.., before_last, _] if issue < before_last.end().0);
-        *phase = phase.wrapping_add(overlaps.into());
-        let free_from = index.checked_sub(1).map_or(0, |before| {
-            end_by(&mut records[before], issue);
-            records[before].end().0
-        });
-        self.latest[usize::from(code & 31)] = index + 1;
-        let (category, lateness) = match OPERATIONS[usize::from(code & 31)] {
-            Operation::Plain(category, lateness) => (category, lateness),
-            operation => match self.uncommon(time, index, operation) {
-                Some(category) => (category, 0),
-                None => return,
-            },
-        };
-        let end = issue + STEP + (time - issue - report_delay(*phase, simd, lateness)).max(0);
-        let begin = select_unpredictable(stall > 0, (issue - stall).max(free_from), issue);
-        self.recording.wave.instructions[index] =
-            Execution::new(begin, category, (issue - begin).max(0), (end - begin).max(STEP));
+        }
+        let (category, lateness) = UNITS[usize::from(code & 31)];
+        let end = (time - report_delay(*phase, self.recording.wave.slot.simd, lateness)).max(issue)
+            + STEP;
+        self.recording.push(Execution::new(
+            begin,
+            category,
+            (issue - begin).max(0),
+            (end - begin).max(STEP),
+        ));
+        self.latest[usize::from(code & 31)] = self.recording.wave.instructions.len() as u32;
+        if category == Category::Unknown {
+            self.amend(time, OPERATIONS[usize::from(code & 31)]);
+        }
+        if self.pending.has_records() {
+            self.record_behind();
+        }
     }
 
-    /// The category of the record at `index`, unless it turns out to be no instruction.
+    /// Gives the last record the category of its `operation`, or removes it if that is no instruction.
     #[cold]
-    fn uncommon(&mut self, time: i64, index: usize, operation: Operation) -> Option<Category> {
+    fn amend(&mut self, time: i64, operation: Operation) {
+        let records = &mut self.recording.wave.instructions;
+        let index = records.len() - 1;
         match operation {
-            Operation::Plain(category, _) => return Some(category),
+            Operation::Plain(..) => {}
             Operation::Jump => {
+                records[index].category = Category::Salu;
                 self.recording.await_pc(index + 1);
-                return Some(Category::Salu);
             }
             Operation::EnterTrap => {
-                self.status = Status::AwaitingPc;
-                return Some(Category::ContextSwitch);
+                (records[index].category, self.status) =
+                    (Category::ContextSwitch, Status::AwaitingPc);
             }
             Operation::Replay(code) => {
-                let faulted = std::mem::take(&mut self.latest[usize::from(code)]);
+                let faulted = std::mem::take(&mut self.latest[usize::from(code)]) as usize;
                 if (1..index).contains(&faulted) {
-                    let record = &mut self.recording.wave.instructions[faulted - 1];
+                    let record = &mut records[faulted - 1];
                     let extra = (time + STEP - record.end().0).max(0);
                     record.duration_cycles = narrow(i64::from(record.duration_cycles) + extra);
                     record.stall_cycles = narrow(i64::from(record.stall_cycles) + extra);
                 }
+                self.recording.remove(index);
             }
-            Operation::Unrecorded => {}
+            Operation::Unrecorded => self.recording.remove(index),
         }
-        self.recording.remove(index);
-        self.first_pending = index;
-        None
     }
 
     pub fn switch_out(&mut self, time: i64) {
         self.status = Status::Saved;
-        self.recording.wave.instructions.push(Execution::new(
-            time,
-            Category::ContextSwitch,
-            0,
-            STEP,
-        ));
+        self.push(Execution::new(time, Category::ContextSwitch, 0, STEP));
     }
 
     /// The wave returns from the trap handler.
     pub fn resume(&mut self, time: i64) {
         self.status = Status::Running;
-        let records = &mut self.recording.wave.instructions;
         if let Some(last) =
-            records.last_mut().filter(|last| last.category == Category::ContextSwitch)
+            self.last_record().filter(|last| last.category == Category::ContextSwitch)
         {
             last.duration_cycles = narrow(time + STEP - last.time.0);
         }
-        let next = records.len();
-        self.recording.await_pc(next);
+        self.recording.await_pc(self.next_index());
     }
 
     pub fn retire(&mut self, time: i64) {
+        self.give_up_all();
         let recording = &mut self.recording;
         if let [Execution { category: Category::Message, .. }] = recording.wave.instructions[..] {
             // A kernel that is only `s_endpgm` has done nothing.

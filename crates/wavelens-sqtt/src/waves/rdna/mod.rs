@@ -2,6 +2,8 @@
 
 mod wave;
 
+use std::hint::cold_path;
+
 use foldhash::HashMap;
 use wavelens_core::{Cycles, Generation, Pc};
 
@@ -35,6 +37,7 @@ pub(crate) struct Machine<'e, 'a> {
     engine: &'e mut Engine<'a>,
     layout: &'static Layout,
     header: u64,
+    traced_cu: u8,
     operations: Operations,
     waves: [LiveWave; SLOTS],
     /// The slots that last sent a VALU instruction, latest first (gfx1250).
@@ -48,6 +51,10 @@ pub(crate) struct Machine<'e, 'a> {
 fn slot_of(fields: SlotFields, bits: u64) -> Slot {
     let cu = fields.shader_array.byte(bits) << 7 | fields.wgp.byte(bits);
     Slot { cu, simd: fields.simd.byte(bits), index: fields.index.byte(bits) }
+}
+
+fn traced_cu(layout: &Layout, header: u64) -> u8 {
+    header::TRACED_SHADER_ARRAY.byte(header) << 7 | layout.traced_wgp.byte(header)
 }
 
 fn queue_of(bits: u64) -> Queue {
@@ -78,6 +85,7 @@ impl<'e, 'a> Machine<'e, 'a> {
             engine,
             layout,
             header,
+            traced_cu: traced_cu(layout, header),
             operations: (layout.operations)(header),
             waves: std::array::from_fn(|_| LiveWave::default()),
             recent: [None; 5],
@@ -88,29 +96,46 @@ impl<'e, 'a> Machine<'e, 'a> {
 
     #[inline(always)]
     fn take_run(&mut self, tokens: &[Token]) {
-        // In order of frequency. A jump table is predicted worse than this chain.
-        for &token in tokens {
+        for token in tokens {
             let (time, bits) = (token.time(), token.bits);
-            if token.kind() == Kind::Instruction as u8 {
-                let operation = self.operations.0[instruction::OPERATION.get(bits) as usize];
-                let wave = &mut self.waves[usize::from(instruction::SLOT.byte(bits))];
-                match operation.action {
-                    Action::Issue(category)
-                        if wave.status == Status::Running && !wave.has_loaded_scale =>
-                    {
-                        wave.issue(time, category, cycles_of(operation, bits))
-                    }
-                    _ => self.instruction(time, bits, operation),
-                }
-            } else if token.kind() == Kind::Ready as u8 {
-                for slot in slots_in_mask(bits) {
-                    self.waves[usize::from(slot) % SLOTS].ready(time);
-                }
-            } else if token.kind() == Kind::Immediate as u8 {
-                self.immediate(time, self.layout.immediate_slot.byte(bits));
-            } else {
-                self.take_uncommon(Kind::of(token), time, bits);
+            if token.kind() != Kind::Instruction as u8 {
+                // Three tokens in four are instructions, and the compiler should favour them.
+                cold_path();
+                self.take_other(*token);
+                continue;
             }
+            let operation = &self.operations.0[instruction::OPERATION.get(bits) as usize];
+            let wave = &mut self.waves[usize::from(instruction::SLOT.byte(bits))];
+            match operation.action {
+                Action::Issue(category)
+                    if wave.status == Status::Running && !wave.has_loaded_scale =>
+                {
+                    wave.issue(time, category, cycles_of(*operation, bits))
+                }
+                Action::OtherSimd(category) => {
+                    cold_path();
+                    let (time, cycles, wgp) = (Cycles(time), operation.cycles, self.traced_cu);
+                    self.engine.send(Record::OtherSimd(OtherSimd { time, cycles, wgp, category }));
+                }
+                _ => {
+                    cold_path();
+                    self.instruction(time, bits, *operation)
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn take_other(&mut self, token: Token) {
+        let (time, bits) = (token.time(), token.bits);
+        if token.kind() == Kind::Ready as u8 {
+            for slot in slots_in_mask(bits) {
+                self.waves[usize::from(slot) % SLOTS].ready(time);
+            }
+        } else if token.kind() == Kind::Immediate as u8 {
+            self.immediate(time, self.layout.immediate_slot.byte(bits));
+        } else {
+            self.take_uncommon(Kind::of(token), time, bits);
         }
     }
 
@@ -129,16 +154,7 @@ impl<'e, 'a> Machine<'e, 'a> {
 
     #[inline(never)]
     fn instruction(&mut self, time: i64, bits: u64, operation: Operation) {
-        let (slot, Operation { action, cycles }) = (instruction::SLOT.byte(bits), operation);
-        if let Action::OtherSimd(category) = action {
-            let wgp = self.traced(0).cu;
-            return self.engine.send(Record::OtherSimd(OtherSimd {
-                time: Cycles(time),
-                cycles,
-                wgp,
-                category,
-            }));
-        }
+        let (slot, action) = (instruction::SLOT.byte(bits), operation.action);
         if action == Action::RecentValu {
             self.make_most_recent(slot);
         }
@@ -192,9 +208,9 @@ impl<'e, 'a> Machine<'e, 'a> {
             }
             Kind::NewPc => {
                 let pc = self.engine.registers.loads.pc(self.layout.pc_words.get(bits) << 2);
-                self.running(PC_SLOT.byte(bits))
-                    .into_iter()
-                    .for_each(|wave| wave.recording.new_pc(pc));
+                self.running(PC_SLOT.byte(bits)).into_iter().for_each(|wave| {
+                    wave.recording.new_pc(pc, wave.recording.wave.instructions.len())
+                });
             }
             Kind::WaveStart => self.start(time, bits),
             Kind::WaveEnd => self.end(time, slot_of(self.layout.end, bits)),
@@ -207,6 +223,7 @@ impl<'e, 'a> Machine<'e, 'a> {
             Kind::Misc => self.misc(time, bits),
             Kind::Header if bits != self.header => {
                 (self.header, self.operations) = (bits, (self.layout.operations)(bits));
+                self.traced_cu = traced_cu(self.layout, bits);
             }
             Kind::Realtime | Kind::RealtimeOrRepeat => {
                 self.read_clock(Realtime { time: Cycles(time), ticks: bits }, kind)
@@ -222,9 +239,7 @@ impl<'e, 'a> Machine<'e, 'a> {
 
     /// The slot `index` of the traced SIMD.
     fn traced(&self, index: u8) -> Slot {
-        let cu = header::TRACED_SHADER_ARRAY.byte(self.header) << 7
-            | self.layout.traced_wgp.byte(self.header);
-        Slot { cu, simd: header::TRACED_SIMD.byte(self.header), index }
+        Slot { cu: self.traced_cu, simd: header::TRACED_SIMD.byte(self.header), index }
     }
 
     /// Begins a wave in `slot` of the traced SIMD, after handing on the one that was there.
@@ -406,8 +421,7 @@ impl<'a> super::Machine<'a> for Machine<'_, 'a> {
     }
 
     fn release_records(&mut self, at: usize) -> usize {
-        let recording = &self.waves[at].recording;
-        recording.settled_records(recording.wave.instructions.len())
+        self.waves[at].recording.settled_records()
     }
 
     fn watermark(&self, now: Cycles) -> Watermark {

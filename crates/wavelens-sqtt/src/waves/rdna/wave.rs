@@ -50,12 +50,7 @@ impl LiveWave {
         let recording = &mut self.recording;
         let has_stalled = recording.state == State::Stalled;
         let begin = select_unpredictable(has_stalled, recording.since.min(time), time);
-        recording.wave.instructions.push(Execution::new(
-            begin,
-            category,
-            time - begin,
-            time - begin + cycles,
-        ));
+        recording.push(Execution::new(begin, category, time - begin, time - begin + cycles));
         recording.enter(State::Executing, time);
         self.is_replaying = false;
     }
@@ -65,19 +60,14 @@ impl LiveWave {
     pub fn immediate(&mut self, time: i64) {
         let recording = &mut self.recording;
         let begin = recording.wave.instructions.last().map_or(time, |last| last.end().0.min(time));
-        recording.wave.instructions.push(Execution::new(
-            begin,
-            Category::Immediate,
-            time - begin,
-            time - begin + 1,
-        ));
+        recording.push(Execution::new(begin, Category::Immediate, time - begin, time - begin + 1));
         recording.enter(State::Waiting, begin);
         recording.enter(State::Executing, time + 1);
     }
 
     pub fn enter_trap(&mut self, time: i64) {
         self.status = Status::Trapped;
-        self.recording.wave.instructions.push(Execution::new(time, Category::ContextSwitch, 0, 1));
+        self.recording.push(Execution::new(time, Category::ContextSwitch, 0, 1));
     }
 
     /// Makes the record of a trap or a context switch last through `time`.
