@@ -61,7 +61,8 @@ fn repeat(engine: &EngineFile, bytes: usize) -> anyhow::Result<Vec<u8>> {
 
 impl Grown {
     pub fn from(capture: &str, bytes: usize) -> anyhow::Result<Self> {
-        let engines = open(&std::path::absolute(capture)?)?.into_iter().flat_map(|dispatch| dispatch.engines);
+        let engines =
+            open(&std::path::absolute(capture)?)?.into_iter().flat_map(|dispatch| dispatch.engines);
         let engine = engines.rev().max_by_key(|engine| engine.bytes).context("no trace there")?;
         Ok(Self { trace: repeat(&engine, bytes)?, engine })
     }

@@ -1,7 +1,6 @@
 //! The issues of one gfx9 wave whose instruction tokens have not come yet.
 
 use std::collections::VecDeque;
-use std::hint::cold_path;
 
 use crate::Execution;
 
@@ -35,6 +34,7 @@ impl Pending {
     }
 
     /// The issues and the records behind them.
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.next - self.oldest + self.behind.len()
     }
@@ -58,27 +58,32 @@ impl Pending {
         self.behind.back_mut().filter(|(next, _)| *next == self.next).map(|(_, record)| record)
     }
 
-    /// Takes out the oldest issue. With it comes the end of the last but one of all that was
-    /// pending, if there was more than one. An issue ends at once.
     #[inline(always)]
-    pub fn take(&mut self) -> Option<(Issue, Option<i64>)> {
-        if self.is_empty() {
-            return None;
-        }
-        let issue_back = |count: usize| self.ring[self.next.wrapping_sub(count) % RING].time;
-        let mut before_last = (self.next - self.oldest > 1).then_some(issue_back(2));
-        if !self.behind.is_empty() {
-            cold_path();
-            let back = |count: usize| self.behind.iter().nth_back(count - 1);
-            before_last = Some(match (back(1), back(2)) {
-                (_, Some((next, record))) if *next == self.next => record.end().0,
-                (Some((next, _)), _) if *next == self.next => issue_back(1),
-                (Some((next, record)), _) if *next + 1 == self.next => record.end().0,
-                _ => issue_back(2),
-            });
-        }
+    pub fn oldest(&self) -> Option<Issue> {
+        (!self.is_empty()).then(|| self.ring[self.oldest % RING])
+    }
+
+    #[inline(always)]
+    pub fn remove_oldest(&mut self) {
         self.oldest += 1;
-        Some((self.ring[(self.oldest - 1) % RING], before_last))
+    }
+
+    /// Whether there is more than the two issues that a wave in full swing has.
+    #[inline(always)]
+    pub fn is_crowded(&self) -> bool {
+        self.len() > 2
+    }
+
+    /// When the last but one of all ends, if there is more than one. An issue ends at once.
+    pub fn end_before_last(&self) -> Option<i64> {
+        let issue_back = |count: usize| self.ring[self.next.wrapping_sub(count) % RING].time;
+        let mut records = self.behind.iter().rev();
+        (self.len() > 1).then(|| match (records.next(), records.next()) {
+            (_, Some((next, record))) if *next == self.next => record.end().0,
+            (Some((next, _)), _) if *next == self.next => issue_back(1),
+            (Some((next, record)), _) if *next + 1 == self.next => record.end().0,
+            _ => issue_back(2),
+        })
     }
 
     #[inline(always)]

@@ -71,9 +71,9 @@ pub(super) enum Status {
     AwaitingPc,
 }
 
-/// Its size is a power of two, so that finding one takes a shift.
+/// Its size is no power of two, or the waves of the four SIMDs would compete for a cache set.
 #[derive(Default)]
-#[repr(align(1024))]
+#[repr(align(64))]
 pub(super) struct LiveWave {
     pub status: Status,
     pub recording: Recording,
@@ -124,7 +124,8 @@ impl LiveWave {
     /// No instruction token will come for the oldest pending issue.
     #[cold]
     fn give_up(&mut self) {
-        if let Some((issue, _)) = self.pending.take() {
+        if let Some(issue) = self.pending.oldest() {
+            self.pending.remove_oldest();
             self.recording.push(Execution::new(issue.time, Category::Unknown, 0, 0));
             self.record_behind();
         }
@@ -216,22 +217,16 @@ impl LiveWave {
     /// Completes the oldest pending issue. `phase` is the engine's guess at which SIMD's turn it is.
     #[inline(always)]
     pub fn instruction(&mut self, time: i64, code: u8, phase: &mut u8) {
-        let Some((Issue { time: issue, stalled_since }, before_last)) = self.pending.take() else {
+        let Some(oldest @ Issue { time: issue, stalled_since }) = self.pending.oldest() else {
             return;
         };
-        let before = self.recording.wave.instructions.last_mut();
-        let mut begin = stalled_since.max(before.as_ref().map_or(0, |it| it.end().0)).min(issue);
-        let ends_late = before.as_ref().is_some_and(|before| issue < before.end().0);
-        if ends_late || before_last.unwrap_or(issue) > issue {
-            cold_path();
-            // An overlap shows that the guess was wrong.
-            *phase = phase.wrapping_add(before_last.is_none_or(|end| issue < end).into());
-            if let Some(before) = before {
-                end_by(before, issue);
-                begin =
-                    if stalled_since < issue { stalled_since.max(before.end().0) } else { issue };
-            }
-        }
+        let free_from = self.free_from();
+        let begin = if issue < free_from || self.pending.is_crowded() {
+            self.settle_overlap(oldest, phase)
+        } else {
+            stalled_since.max(free_from).min(issue)
+        };
+        self.pending.remove_oldest();
         let (category, lateness) = UNITS[usize::from(code & 31)];
         let end = (time - report_delay(*phase, self.recording.wave.slot.simd, lateness)).max(issue)
             + STEP;
@@ -248,6 +243,29 @@ impl LiveWave {
         if self.pending.has_records() {
             self.record_behind();
         }
+    }
+
+    /// When its last record ends.
+    #[inline(always)]
+    fn free_from(&self) -> i64 {
+        let records = &self.recording.wave.instructions;
+        records.get(records.len().wrapping_sub(1)).map_or(0, |last| last.end().0)
+    }
+
+    /// Makes way for the `oldest` pending issue, and returns when its record begins.
+    #[cold]
+    fn settle_overlap(&mut self, oldest: Issue, phase: &mut u8) -> i64 {
+        let Issue { time: issue, stalled_since } = oldest;
+        // An overlap shows that the guess was wrong.
+        let overlaps = issue < self.pending.end_before_last().unwrap_or(self.free_from());
+        *phase = phase.wrapping_add(overlaps.into());
+        self.recording
+            .wave
+            .instructions
+            .last_mut()
+            .into_iter()
+            .for_each(|last| end_by(last, issue));
+        if stalled_since < issue { stalled_since.max(self.free_from()) } else { issue }
     }
 
     /// Gives the last record the category of its `operation`, or removes it if that is no instruction.
