@@ -4,8 +4,12 @@ pub(crate) fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| text.starts_with(prefix))
 }
 
+/// On text as short as an opcode, `str::contains` would call `memcmp` at every byte.
 pub(crate) fn contains_any(text: &str, parts: &[&str]) -> bool {
-    parts.iter().any(|part| text.contains(part))
+    let contains = |part: &[u8]| {
+        text.as_bytes().windows(part.len()).any(|own| own.iter().zip(part).all(|(a, b)| a == b))
+    };
+    parts.iter().any(|part| contains(part.as_bytes()))
 }
 
 /// Splits `text` at each `separator` that is outside all brackets.

@@ -40,12 +40,12 @@ pub const FORM: Form = Form { command: "report", schema: schema::of::<PageData> 
 
 /// Writes the page. Waves and counter tables are packed apart, to be unpacked only when shown.
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let (waves, readings) = (Vec::from_iter(report.waves()), Vec::from_iter(report.readings()));
+    let (waves, tables) = (Vec::from_iter(report.waves()), Vec::from_iter(report.tables()));
     let data = rayon::iter::once(report).map(|it| ("data".to_owned(), html::pack_json(it)));
     let words =
         rayon::iter::once(report).map(|it| ("words".to_owned(), html::pack_json(&Words::of(it))));
     let waves =
         waves.par_iter().enumerate().map(|(at, it)| (format!("waves-{at}"), html::pack(it)));
-    let tables = readings.par_iter().map(|(at, it)| (format!("tables-{at}"), html::pack_json(it)));
+    let tables = tables.par_iter().map(|(at, it)| (format!("tables-{at}"), html::pack_json(it)));
     html::write(out, &data.chain(words).chain(waves).chain(tables).collect::<Vec<_>>())
 }

@@ -110,12 +110,22 @@ impl Activity {
     }
 }
 
+/// One compute unit.
+#[derive(Clone, Copy, Default)]
+struct Unit {
+    live: u32,
+    most_live: u32,
+    /// The position of the residency that it last changed, which mostly changes next too.
+    latest: usize,
+}
+
 /// Follows the launches and retirements of one engine.
 #[derive(Default)]
 pub(crate) struct ActivitySink {
-    residencies: HashMap<(Pc, u8), Residency>,
-    /// For each CU, its waves now and the most at any time.
-    live: Vec<(u32, u32)>,
+    /// Each with its entry point and its CU.
+    residencies: Vec<((Pc, u8), Residency)>,
+    positions: HashMap<(Pc, u8), usize>,
+    units: Vec<Unit>,
     traced_cu: Option<u8>,
     /// When the last traced wave ended.
     latest: i64,
@@ -123,17 +133,29 @@ pub(crate) struct ActivitySink {
 }
 
 impl ActivitySink {
+    #[inline]
+    fn add_change(&mut self, change: &Occupancy) {
+        let (key @ (_, cu), time) = ((change.entry, change.slot.cu), change.time.0);
+        if self.units.len() <= cu.into() {
+            self.units.resize(usize::from(cu) + 1, Unit::default());
+        }
+        let unit = &mut self.units[usize::from(cu)];
+        if self.residencies.get(unit.latest).is_none_or(|(latest, _)| *latest != key) {
+            unit.latest = *self.positions.entry(key).or_insert_with(|| {
+                self.residencies
+                    .push((key, Residency { first: time, last: time, ..Residency::default() }));
+                self.residencies.len() - 1
+            });
+        }
+        self.residencies[unit.latest].1.add(change);
+        unit.live = if change.is_launch { unit.live + 1 } else { unit.live.saturating_sub(1) };
+        unit.most_live = unit.most_live.max(unit.live);
+    }
+
+    #[inline]
     pub fn add_record(&mut self, record: &Record) {
         match record {
-            Record::Occupancy(change) => {
-                let (cu, time) = (change.slot.cu, change.time.0);
-                let unused = Residency { first: time, last: time, ..Residency::default() };
-                self.residencies.entry((change.entry, cu)).or_insert(unused).add(change);
-                self.live.resize(self.live.len().max(usize::from(cu) + 1), (0, 0));
-                let (now, most) = &mut self.live[usize::from(cu)];
-                *now = if change.is_launch { *now + 1 } else { now.saturating_sub(1) };
-                *most = (*most).max(*now);
-            }
+            Record::Occupancy(change) => self.add_change(change),
             Record::Realtime(reading) => {
                 self.readings = Some((self.readings.map_or(*reading, |(first, _)| first), *reading))
             }
@@ -148,7 +170,7 @@ impl ActivitySink {
 
     /// The most waves that `cu` has held at once so far.
     pub fn most_live(&self, cu: u8) -> u32 {
-        self.live.get(usize::from(cu)).map_or(0, |&(_, most)| most)
+        self.units.get(usize::from(cu)).map_or(0, |unit| unit.most_live)
     }
 
     fn clock_mhz(&self, health: &Health) -> Option<f64> {
@@ -160,7 +182,7 @@ impl ActivitySink {
     /// Each kernel's activity. `start_of` gives the start of the kernel with an entry point.
     pub fn finish(&self, health: &Health, start_of: impl Fn(Pc) -> Pc) -> BTreeMap<Pc, Activity> {
         let mut kernels = BTreeMap::<Pc, BTreeMap<u8, Residency>>::new();
-        for (&(entry, cu), &(mut part)) in &self.residencies {
+        for &((entry, cu), mut part) in &self.residencies {
             // Waves that the trace does not see retire are there until it ends.
             if part.live > 0 && self.latest > part.last {
                 (part.held_cycles, part.last) =

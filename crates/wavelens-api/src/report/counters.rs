@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use wavelens_analysis::{Counted, Counters, Error, Study};
 use wavelens_core::{Note, counted};
 use wavelens_counters::{
-    Analysis, Catalogue, Ceiling, KernelRoofline, Metric, MetricId, Reading, Request, System, Value,
+    Analysis, Catalogue, Ceiling, KernelRoofline, Metric, MetricId, Reading, Request, System,
+    Value, Values,
 };
 
 /// The kernels of a workload that get every table. The rest are on the roofline only.
@@ -51,9 +52,39 @@ pub struct KernelCounters {
     notes: Vec<Note>,
     roofline: Option<KernelRoofline>,
     has_tables: bool,
-    /// One for each of the workload's metrics. The page unpacks them on demand.
+    /// The page unpacks them on demand.
     #[serde(skip)]
-    pub readings: Vec<ReadingEntry>,
+    pub tables: Option<KernelTables>,
+}
+
+/// The values of all the workload's metrics for one kernel, which are written as [`ReadingEntry`]s.
+pub struct KernelTables {
+    values: Values,
+    /// For each metric, whether its value is impossible.
+    impossible: Vec<bool>,
+}
+
+impl KernelTables {
+    /// `accepted` has the metrics that passed the study's checks.
+    fn new(values: Values, accepted: &Counters) -> Self {
+        let is_impossible = |reading: Reading<'_>| {
+            let is_rejected =
+                || reading.metric.key.as_ref().is_some_and(|key| accepted.rejects(key));
+            reading
+                .headline()
+                .number()
+                .is_some_and(|it| reading.metric.cannot_be(it) || is_rejected())
+        };
+        Self { impossible: values.readings().map(is_impossible).collect(), values }
+    }
+}
+
+impl Serialize for KernelTables {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let readings = self.values.readings().zip(&self.impossible);
+        serializer
+            .collect_seq(readings.map(|(it, &is_impossible)| ReadingEntry::of(it, is_impossible)))
+    }
 }
 
 /// The values of one metric for one kernel.
@@ -97,17 +128,13 @@ impl MetricEntry {
 }
 
 impl ReadingEntry {
-    /// `accepted` has the metrics that passed the study's checks.
-    fn of(reading: Reading<'_>, accepted: &Counters) -> Self {
+    fn of(reading: Reading<'_>, is_impossible: bool) -> Self {
         let cell = |value: &Value| {
             value.number().map_or_else(|| Cell::Absent(value.to_string()), Cell::Number)
         };
-        let (metric, headline) = (reading.metric, reading.headline().number());
         Self {
-            headline,
-            is_impossible: headline.is_some_and(|it| {
-                metric.cannot_be(it) || metric.key.as_ref().is_some_and(|key| accepted.rejects(key))
-            }),
+            headline: reading.headline().number(),
+            is_impossible,
             peak_pct: reading.percent_of_peak(),
             values: reading
                 .values()
@@ -130,9 +157,8 @@ fn evaluate(
         .filter_map(|(own, entry)| Some((rows_of(own.kernel_id)?, (*own, entry))))
         .unzip();
     for (values, (own, entry)) in analysis.evaluate_each(rows).zip(entries) {
-        (entry.has_tables, entry.readings) =
-            (true, values.readings().map(|it| ReadingEntry::of(it, own)).collect());
         entry.notes = analysis.warnings(&values);
+        (entry.has_tables, entry.tables) = (true, Some(KernelTables::new(values, own)));
     }
     Ok(WorkloadEntry {
         system: workload.system.clone(),
@@ -161,7 +187,7 @@ pub fn workloads(
                 notes: Vec::new(),
                 roofline: counters.roofline.clone(),
                 has_tables: false,
-                readings: Vec::new(),
+                tables: None,
             };
             Some((at, (counters, entry)))
         });

@@ -22,7 +22,7 @@ use wavelens_analysis::{Options, Study};
 use wavelens_core::{Note, counted};
 
 pub use self::comparison::Changes;
-pub use self::counters::ReadingEntry;
+pub use self::counters::{KernelTables, ReadingEntry};
 pub use self::kernels::{Assessed, KernelEntry};
 pub use self::operators::{Grouped, Groupings};
 pub use self::query::ReportQuery;
@@ -116,9 +116,9 @@ impl Report {
     }
 
     /// The same for the metrics of each kernel that has some, with its position.
-    pub fn readings(&self) -> impl Iterator<Item = (usize, &[ReadingEntry])> {
+    pub fn tables(&self) -> impl Iterator<Item = (usize, &KernelTables)> {
         let kernels = self.kernels.iter().enumerate();
-        kernels.filter_map(|(at, kernel)| Some((at, &*kernel.counters.as_ref()?.readings)))
+        kernels.filter_map(|(at, kernel)| Some((at, kernel.counters.as_ref()?.tables.as_ref()?)))
     }
 }
 

@@ -12,6 +12,8 @@ use crate::stream::{Reading, open_text, open_text_at};
 
 /// Small enough to stay in the processor's cache between being read and being parsed.
 const BUFFER_BYTES: usize = 128 << 10;
+/// Many files are small, and clearing a whole buffer would take longer than reading them.
+const FIRST_BYTES: usize = 16 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A place in a stream of JSON, just before a value.
@@ -19,6 +21,8 @@ pub struct JsonReader<'s> {
     path: PathBuf,
     source: Box<dyn Read + 's>,
     buffer: Vec<u8>,
+    /// The buffer grows to this size, and beyond it only for a record that needs that.
+    usual_bytes: usize,
     /// The unread bytes are `buffer[at..filled]`.
     at: usize,
     filled: usize,
@@ -45,7 +49,7 @@ impl<'s> JsonReader<'s> {
 
     /// Reads the text in `source`. `path` is for messages.
     pub fn new(path: &Path, source: impl Read + 's) -> Self {
-        Self::with_buffer(path, source, BUFFER_BYTES)
+        Self { usual_bytes: BUFFER_BYTES, ..Self::with_buffer(path, source, FIRST_BYTES) }
     }
 
     pub(crate) fn with_buffer(path: &Path, source: impl Read + 's, bytes: usize) -> Self {
@@ -53,6 +57,7 @@ impl<'s> JsonReader<'s> {
             path: path.to_owned(),
             source: Box::new(source),
             buffer: vec![0; bytes],
+            usual_bytes: bytes,
             at: 0,
             filled: 0,
             passed: 0,
@@ -263,6 +268,9 @@ impl<'s> JsonReader<'s> {
     fn refill(&mut self) -> Result<(), JsonError> {
         if self.is_exhausted {
             return Err(self.error(self.filled, JsonFault::CutShort));
+        }
+        if self.filled == self.buffer.len() && self.filled < self.usual_bytes {
+            self.buffer.resize(2 * self.filled, 0);
         }
         self.buffer.copy_within(self.at..self.filled, 0);
         (self.passed, self.filled, self.at) = (self.offset(), self.filled - self.at, 0);

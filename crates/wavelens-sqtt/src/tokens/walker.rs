@@ -70,7 +70,8 @@ pub(super) trait Steps: Copy {
     fn measure(&self, place: usize) -> Mark;
 }
 
-/// Its arrays are as long as a [`Mark`] can count, which spares the walk all bounds checks.
+/// Its arrays are as long as a [`Mark`] can count, which spares the walk all bounds checks. They
+/// hold nothing between walks, so one walker serves all the traces of a thread.
 pub(super) struct Walker<K> {
     /// A lane's keys are further on by the gaps of the lanes before it.
     keys: Box<[K; (1 << u16::BITS) + LANES * GAP]>,

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde::Deserialize;
 use wavelens_code::{Listing, ListingCache};
 use wavelens_core::{Cycles, Generation, Note};
 use wavelens_inputs::{Folder as Files, InputFile};
 
+use super::clock::{Clock, Reading};
 use super::events::Entry;
 use super::index::Index;
-use super::json::{Fields, Row, Time};
+use super::json::{Row, Time};
 use super::kernels::Kernels;
 use super::occupancy::Outline;
 use super::side_files::Content;
@@ -50,7 +50,7 @@ pub(super) struct EngineParts {
     /// Where its rows begin in the file of occupancy.
     pub occupancy: Option<u64>,
     pub events: Vec<Entry>,
-    pub realtime: Vec<Row<(Time, u64)>>,
+    pub realtime: Vec<Reading>,
 }
 
 impl EngineParts {
@@ -173,9 +173,18 @@ impl Folder {
         if let Some(file) = self.listing_file() {
             self.listing = listings.open(&file)?;
         }
-        notes.extend(self.find_parts());
-        self.load_occupancy()?;
-        self.load_realtime()?;
+        let (occupancy, realtime) = (self.files.file(OCCUPANCY), self.files.file(REALTIME));
+        let (missing, (outline, clock)) = rayon::join(
+            || self.find_parts(),
+            || rayon::join(|| occupancy.as_ref().map(Outline::read), || Clock::read(realtime)),
+        );
+        notes.extend(missing);
+        outline.transpose()?.into_iter().for_each(|outline| self.take_outline(outline));
+        let Clock { hz, readings } = clock?;
+        self.realtime_hz = hz;
+        for (engine, readings) in readings {
+            self.engines.entry(engine).or_default().realtime = readings;
+        }
         if self.engines.is_empty() {
             self.engines.insert(0, EngineParts::default());
         }
@@ -196,9 +205,7 @@ impl Folder {
         Ok(engines.collect())
     }
 
-    fn load_occupancy(&mut self) -> Result<(), Error> {
-        let Some(file) = self.files.file(OCCUPANCY) else { return Ok(()) };
-        let Outline { labels, events, offsets } = Outline::read(&file)?;
+    fn take_outline(&mut self, Outline { labels, events, offsets }: Outline) {
         self.kernels = Kernels::new(labels, &self.listing, events.values().flatten());
         for (engine, offset) in offsets {
             self.engines.entry(engine).or_default().occupancy = Some(offset);
@@ -206,25 +213,6 @@ impl Folder {
         for (engine, events) in events {
             self.engines.entry(engine).or_default().events = events;
         }
-        Ok(())
-    }
-
-    fn load_realtime(&mut self) -> Result<(), Error> {
-        #[derive(Default, Deserialize)]
-        struct Metadata {
-            frequency: Option<u64>,
-        }
-        let realtime = Fields::read(self.files.file(REALTIME))?;
-        self.realtime_hz = realtime.get::<Metadata>("metadata")?.frequency.filter(|&hz| hz > 0);
-        for (engine, key) in realtime.engines("SE") {
-            let mut readings: Vec<Row<(Time, u64)>> = realtime.get(key)?;
-            // AMD's decoder keeps a last reading that the trace holds only the low bits of.
-            if matches!(&readings[..], [.., Row((_, before)), Row((_, last))] if last < before) {
-                readings.pop();
-            }
-            self.engines.entry(engine).or_default().realtime = readings;
-        }
-        Ok(())
     }
 
     /// Drops the files that are missing, and returns a note on them.

@@ -1,5 +1,6 @@
 //! The folder of JSON files that rocprofv3 writes for AMD's Compute Viewer, and its stats CSV.
 
+mod clock;
 mod events;
 mod folder;
 mod index;

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use wavelens_code::CodeLibrary;
-use wavelens_core::Cycles;
+use wavelens_core::{Cycles, Generation};
 
 use super::folder::EngineParts;
 use super::json::{Row, Time};
@@ -26,7 +26,7 @@ impl Folder {
         Ok(self.replay_records(engine, sink, progress)?.0)
     }
 
-    /// Also returns when each wave retired, and where.
+    /// On gfx9, also returns when each wave retired, and where.
     fn replay_records(
         &self,
         engine: &EngineFile,
@@ -77,10 +77,16 @@ impl Folder {
         }
         let (mut running, mut retirements) = (HashSet::default(), Vec::new());
         if let Some((offset, file)) = parts.occupancy.zip(self.files.file(OCCUPANCY)) {
+            let mut latest = (0, entry_of(0));
             each_change(&file, offset, |Change { time, slot, is_launch, kernel }| {
                 _ = if is_launch { running.insert(slot) } else { running.remove(&slot) };
-                retirements.extend((!is_launch).then_some((time, slot)));
-                let entry = entry_of(kernel);
+                if !is_launch && health.generation == Generation::Gfx9 {
+                    retirements.push((time, slot));
+                }
+                if latest.0 != kernel {
+                    latest = (kernel, entry_of(kernel));
+                }
+                let entry = latest.1;
                 sink.record(Record::Occupancy(Occupancy { time, slot, is_launch, entry }))
             })?;
         }

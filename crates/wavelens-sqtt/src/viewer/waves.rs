@@ -26,7 +26,7 @@ pub(super) struct Waves<'a> {
     linker: Linker<'a>,
     /// The id of each row of the listing that has been met.
     ids: Vec<Option<InstructionId>>,
-    /// When each wave retired, and where, in order of time.
+    /// When each wave of a gfx9 engine retired, and where, in order of time.
     retirements: Vec<(Cycles, Slot)>,
     /// Those that have begun and have pieces left, each with the size of its file.
     long: Vec<(LongWave, u64)>,

@@ -52,10 +52,22 @@ impl PendingWave {
     }
 
     /// The steps that may have a part before `time`. Two neighbours can be in the wrong order.
-    #[inline(always)]
     pub fn steps_before(&self, time: i64) -> Range<usize> {
-        let begun = self.steps[self.next..].iter().take_while(|step| step.time < time).count();
-        self.next.min(self.steps.len() - 1)..self.steps.len().min(self.next + begun + 2)
+        self.visit_steps_before(time, |_| ())
+    }
+
+    /// The same, after showing each of them to `visit`.
+    #[inline(always)]
+    pub fn visit_steps_before(&self, time: i64, mut visit: impl FnMut(&Step)) -> Range<usize> {
+        let first = self.next.min(self.steps.len() - 1);
+        let mut end = first;
+        for step in self.steps[first..].iter().take_while(|step| step.time < time) {
+            visit(step);
+            end += 1;
+        }
+        let later = &self.steps[end..self.steps.len().min(end + 2)];
+        later.iter().for_each(visit);
+        first..end + later.len()
     }
 
     /// The first time from `now` on at which one of its steps begins, issues or ends, or a time

@@ -58,8 +58,6 @@ impl Window {
         let frame =
             Frame { begin, cycles, repeats, parts: repeats as f64 * (PARTS / count.max(1) as f64) };
 
-        self.seen.clear();
-        self.seen.extend(waves.iter().map(|wave| wave.steps_before(time.end)));
         // Each pass is a function of its own, so that its loop has all the registers.
         accelerated(
             #[inline(always)]
@@ -102,18 +100,24 @@ impl Window {
 
     #[inline(always)]
     fn mark_work(&mut self, frame: Frame, waves: &[PendingWave]) {
-        let count = self.seen.iter().map(Range::len).sum();
-        self.moments.resize(self.moments.len().max(count), Moments::default());
-        let (work, mut rest) = (&mut self.work, &mut self.moments[..]);
+        let (work, end) = (&mut self.work, frame.begin + frame.cycles as i64 * frame.repeats);
+        // A local list keeps its length in a register.
+        let mut all = std::mem::take(&mut self.moments);
+        all.clear();
         work.clear(frame.cycles);
-        for (wave, seen) in waves.iter().zip(&self.seen) {
-            let own;
-            (own, rest) = rest.split_at_mut(seen.len());
-            for (step, moments) in wave.steps[seen.clone()].iter().zip(own) {
-                *moments = step.moments(frame.begin, frame.cycles);
-                work.insert(moments.issue, moments.work_end);
-            }
+        self.seen.clear();
+        for wave in waves {
+            self.seen.push(wave.visit_steps_before(
+                end,
+                #[inline(always)]
+                |step| {
+                    let moments = step.moments(frame.begin, frame.cycles);
+                    all.push(moments);
+                    work.insert(moments.issue, moments.work_end);
+                },
+            ));
         }
+        self.moments = all;
         self.work.count(frame.cycles);
     }
 

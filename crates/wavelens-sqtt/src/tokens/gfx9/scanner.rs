@@ -3,6 +3,8 @@
 //! Issue and instruction tokens follow one another unpredictably, so they are read with no branch
 //! on their kind.
 
+use std::cell::RefCell;
+
 use super::{
     BYTES, CYCLES_PER_STEP, KIND, Kind, SLOTS_PER_SIMD, STEP, TIMESTAMP_CYCLES, anywhere, header,
     misc, traced,
@@ -87,8 +89,11 @@ static COMMON: [u16; 1 << COMMON_BITS] = {
     table
 };
 
+thread_local! {
+    static WALKER: RefCell<Walker<u16>> = RefCell::new(Walker::new());
+}
+
 pub(crate) struct Scanner {
-    walker: Walker<u16>,
     clock: Clock,
     at: usize,
 }
@@ -104,12 +109,18 @@ struct Clock {
 
 impl Scanner {
     pub fn new() -> Self {
-        Self { walker: Walker::new(), clock: Clock::default(), at: header::BYTES }
+        Self { clock: Clock::default(), at: header::BYTES }
     }
 
     /// Reads a stretch of the tokens that begin before byte `end`.
-    fn read_stretch(&mut self, window: &Window<'_>, end: usize, tokens: &mut Tokens) {
-        let (walker, clock, first) = (&mut self.walker, &mut self.clock, self.at);
+    fn read_stretch(
+        &mut self,
+        walker: &mut Walker<u16>,
+        window: &Window<'_>,
+        end: usize,
+        tokens: &mut Tokens,
+    ) {
+        let (clock, first) = (&mut self.clock, self.at);
         let places = (end - first).div_ceil(PLACE_BYTES).min(STRETCH);
         let (starts, mut began) = (Starts(window.data()[first..].as_chunks().0), clock.time);
         let (place, cycles) = walker.walk(0..places, starts, |marks, cycles| {
@@ -129,7 +140,7 @@ impl tokens::Scanner for Scanner {
         let kept_back = if window.is_last() { LONGEST_BYTES } else { LOOKAHEAD_BYTES };
         let end = window.len().saturating_sub(kept_back);
         while self.at < end {
-            self.read_stretch(window, end, tokens);
+            WALKER.with_borrow_mut(|walker| self.read_stretch(walker, window, end, tokens));
         }
         // The file may end inside a token.
         while window.is_last()

@@ -3,6 +3,7 @@
 //! Kinds follow one another unpredictably, so the common ones are read with no branch: tables on
 //! the first byte give their length and their time.
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use wavelens_core::Generation;
@@ -123,8 +124,11 @@ impl Tables {
     }
 }
 
+thread_local! {
+    static WALKER: RefCell<Walker<u8>> = RefCell::new(Walker::new());
+}
+
 pub(crate) struct Scanner {
-    walker: Walker<u8>,
     reader: Reader,
     /// The tokens of the last cycle, kept for the next view since a ready token may overtake them.
     held: Vec<Token>,
@@ -202,12 +206,18 @@ impl Scanner {
     pub fn new(generation: Generation) -> Self {
         let (layout, tables) = (Layout::of(generation), Tables::of(generation));
         let reader = Reader { generation, layout, tables, at: 0, previous: 0, time: 0 };
-        Self { walker: Walker::new(), reader, held: Vec::new() }
+        Self { reader, held: Vec::new() }
     }
 
     /// Reads a stretch of the tokens that begin before bit `end`, which is a byte's first.
-    fn read_stretch(&mut self, window: &Window<'_>, end: usize, tokens: &mut Tokens) {
-        let Self { walker, reader, .. } = self;
+    fn read_stretch(
+        &mut self,
+        walker: &mut Walker<u8>,
+        window: &Window<'_>,
+        end: usize,
+        tokens: &mut Tokens,
+    ) {
+        let reader = &mut self.reader;
         let (first, tables, mut began) = (reader.at / 8 * 8, reader.tables, reader.time);
         let places = reader.at % 8 / PLACE_BITS..((end - first) / PLACE_BITS).min(STRETCH);
         let (place, cycles) =
@@ -232,7 +242,7 @@ impl tokens::Scanner for Scanner {
         self.held.drain(..).for_each(|token| tokens.push(token));
         let (margin, end) = ((8 * window.len()).saturating_sub(MARGIN_BITS), 8 * window.len());
         while self.reader.at < margin {
-            self.read_stretch(window, margin, tokens);
+            WALKER.with_borrow_mut(|walker| self.read_stretch(walker, window, margin, tokens));
         }
         let reader = &mut self.reader;
         if !window.is_last() {
