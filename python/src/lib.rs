@@ -16,6 +16,10 @@ use wavelens_api::Cache;
 use crate::table::Rows;
 use crate::work::interruptible;
 
+/// The program's own, so that a call takes as long as its command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
 
 /// Runs the program, and returns its exit status.

@@ -9,6 +9,7 @@ use serde::Serialize;
 use tempfile::TempDir;
 use wavelens_api::att::Conversion;
 use wavelens_api::hotspots::{By, HotspotsQuery};
+use wavelens_api::report::ReportQuery;
 use wavelens_api::whatif::WhatIfQuery;
 use wavelens_api::{Cache, Cancellation, Capture, Error, Selection, cancellable};
 use wavelens_core::{KernelSelector, Progress};
@@ -124,4 +125,20 @@ fn a_cancelled_query_leaves_no_output_and_the_capture_usable() {
     assert_eq!(fs::read_dir(out.path()).unwrap().count(), 0);
     assert!(cancelled(&|it| _ = summary(it)));
     assert!(read_by(&cache, folder.path(), summary) > 0);
+}
+
+/// A capture that keeps its analysis must decode again for the waves, and must get the same ones.
+#[test]
+fn a_report_reads_a_trace_once_and_has_the_same_waves_when_it_comes_second() {
+    let (folder, cache) = (two_dispatches(), Cache::default());
+    let (path, whole) = (folder.path(), 2 * fs::metadata(folder.path().join(TRACE)).unwrap().len());
+    let reads = [3000, 20_000, 2_000_000].map(|wave_instructions| {
+        read_by(&cache, path, |capture| {
+            let report =
+                capture.report(&ReportQuery { wave_instructions, ..Default::default() }, None)?;
+            Ok((Vec::from_iter(report.waves().map(<[u8]>::to_vec)), report))
+        })
+    });
+    // The demo's markers take a pass of their own.
+    assert_eq!(reads, [2 * whole; 3]);
 }

@@ -7,18 +7,18 @@ use std::sync::Arc;
 const GAP: u32 = u32::MAX;
 
 /// The values of some dispatches that follow each other.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Values {
     /// Most counters are whole numbers below four billion.
-    Narrow(Box<[u32]>),
-    Wide(Box<[f64]>),
+    Narrow(Arc<[u32]>),
+    Wide(Arc<[f64]>),
 }
 
 /// One counter over all dispatches. It is NaN for a dispatch that it was not collected for.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Column {
     /// Each with its first row, in order. Every rank of a job has its own.
-    parts: Vec<(usize, Arc<Values>)>,
+    parts: Vec<(usize, Values)>,
 }
 
 #[inline]
@@ -38,7 +38,7 @@ impl From<Vec<f64>> for Column {
             true => Values::Narrow(values.iter().copied().map(narrowed).collect()),
             false => Values::Wide(values.into()),
         };
-        Self { parts: vec![(0, values.into())] }
+        Self { parts: vec![(0, values)] }
     }
 }
 
@@ -54,7 +54,7 @@ impl Values {
 
 impl Column {
     pub fn bytes(&self) -> usize {
-        let bytes = |(_, values): &(usize, Arc<Values>)| match &**values {
+        let bytes = |(_, values): &(usize, Values)| match values {
             Values::Narrow(all) => size_of_val(&**all),
             Values::Wide(all) => size_of_val(&**all),
         };
@@ -70,11 +70,12 @@ impl Column {
     /// then taken, unless they can be borrowed.
     pub fn select(&self, mut rows: &[usize], buffer: &mut Vec<f64>) -> Cow<'_, [f64]> {
         buffer.clear();
+        let mut next = 0;
         while let Some(&row) = rows.first() {
-            let next = self.parts.partition_point(|(first, _)| *first <= row);
+            next += count_leading(&self.parts[next..], |(first, _)| *first <= row);
             let end = self.parts.get(next).map_or(usize::MAX, |(first, _)| *first);
             let own;
-            (own, rows) = rows.split_at(count_below(rows, end));
+            (own, rows) = rows.split_at(count_leading(rows, |&row| row < end));
             let Some((first, values)) = self.parts[..next].last() else {
                 buffer.resize(own.len(), f64::NAN);
                 continue;
@@ -82,7 +83,7 @@ impl Column {
             let (span, is_all) =
                 (row - first..own[own.len() - 1] + 1 - first, buffer.is_empty() && rows.is_empty());
             let is_span = span.len() == own.len();
-            match &**values {
+            match values {
                 Values::Wide(all) if is_span && is_all && span.end <= all.len() => {
                     return all[span].into();
                 }
@@ -96,12 +97,12 @@ impl Column {
     }
 }
 
-/// How many of `rows`, which rise, are below `end`. The first is, and often no other.
-fn count_below(rows: &[usize], end: usize) -> usize {
-    if rows.get(1).is_none_or(|&second| second >= end) {
-        1
-    } else {
-        rows.partition_point(|&row| row < end)
+/// [`slice::partition_point`] where the answer is often 1, as when a kernel ran once on each rank.
+#[inline]
+fn count_leading<T>(items: &[T], is_leading: impl Fn(&T) -> bool) -> usize {
+    match items {
+        [first, second, ..] if is_leading(first) && !is_leading(second) => 1,
+        _ => items.partition_point(is_leading),
     }
 }
 

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use wavelens_code::Function;
 use wavelens_sqtt::{Execution, InstructionId, Wave};
 
@@ -50,6 +49,25 @@ impl Window {
     }
 }
 
+/// A set of instructions, which is asked about every execution of a long wave.
+#[derive(Clone, Debug, Default)]
+struct Seen(Vec<bool>);
+
+impl Seen {
+    /// Returns whether it is new.
+    #[inline]
+    fn insert(&mut self, id: InstructionId) -> bool {
+        // The unknown instruction comes first.
+        let at = (id.index() as u32).wrapping_add(1) as usize;
+        if self.0.get(at) == Some(&true) {
+            return false;
+        }
+        self.0.resize(self.0.len().max(at + 1), false);
+        self.0[at] = true;
+        true
+    }
+}
+
 /// One kernel on one engine.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sample {
@@ -60,7 +78,7 @@ pub(crate) struct Sample {
     pub(super) weight: u64,
     size: usize,
     /// While waves come in pieces: the instructions seen so far, and a window's length in cycles.
-    growth: Option<(HashSet<InstructionId>, i64)>,
+    growth: Option<(Seen, i64)>,
 }
 
 impl Sample {
@@ -71,7 +89,8 @@ impl Sample {
         let growth = executions.last().filter(|_| first.piece.has_more).map(|last| {
             spans.iter_mut().for_each(|span| span.end = span.end.min(last.end().0));
             let cycles = (last.end() - first.begin).0 / executions.len() as i64 + 1;
-            let seen = executions.iter().map(|execution| execution.id).collect();
+            let mut seen = Seen::default();
+            executions.iter().for_each(|execution| _ = seen.insert(execution.id));
             (seen, cycles.saturating_mul((allowed / 4) as i64))
         });
         let windows = spans.into_iter().map(|span| Window { span, pieces: Vec::new() });
@@ -137,7 +156,7 @@ impl Sample {
 /// They begin wherever the wave reaches new code, so each loop and the code between them is seen.
 fn spans(executions: &[Execution], allowed: usize) -> Vec<Range<i64>> {
     let stretches = Vec::from_iter(executions.chunks((allowed / STRETCHES).max(1)));
-    let (mut seen, mut left) = (HashSet::default(), STRETCHES);
+    let (mut seen, mut left) = (Seen::default(), STRETCHES);
     let mut is_taken = vec![stretches.len() <= STRETCHES; stretches.len()];
     let mut take = |is_taken: &mut bool| {
         if left > 0 && !std::mem::replace(is_taken, true) {
@@ -145,9 +164,7 @@ fn spans(executions: &[Execution], allowed: usize) -> Vec<Range<i64>> {
         }
     };
     for (stretch, is_taken) in stretches.iter().zip(&mut is_taken) {
-        let known = seen.len();
-        seen.extend(stretch.iter().map(|execution| execution.id));
-        if seen.len() > known {
+        if stretch.iter().filter(|execution| seen.insert(execution.id)).count() > 0 {
             take(is_taken);
         }
     }

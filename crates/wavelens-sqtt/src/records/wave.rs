@@ -229,22 +229,26 @@ impl Wave {
 
     /// Keeps so many `instructions` and `spans`, and returns the rest as the next piece.
     pub fn split_off(&mut self, instructions: usize, spans: usize) -> Self {
+        let mut rest = self.cut_off(instructions, spans);
+        let spanned = self.timeline.iter().map(|span| i64::from(span.cycles)).sum();
+        rest.piece.earlier_cycles = self.done() - self.begin;
+        rest.piece.timeline_cycles += Cycles(spanned);
+        rest
+    }
+
+    /// The same, but without working out how many cycles lie before the rest.
+    pub(crate) fn cut_off(&mut self, instructions: usize, spans: usize) -> Self {
         let mut barriers =
             self.barriers.split_off(self.barriers.partition_point(|&at| at < instructions));
         barriers.iter_mut().for_each(|at| *at -= instructions);
         let (timeline, rest) =
             (self.timeline.split_off(spans), self.instructions.split_off(instructions));
-        let spanned = self.timeline.iter().map(|span| i64::from(span.cycles)).sum();
-        let piece = Piece {
-            earlier: self.piece.earlier + instructions as u64,
-            earlier_cycles: self.done() - self.begin,
-            timeline_cycles: self.piece.timeline_cycles + Cycles(spanned),
-            has_more: std::mem::replace(&mut self.piece.has_more, true),
-        };
+        let piece = Piece { earlier: self.piece.earlier + instructions as u64, ..self.piece };
+        self.piece.has_more = true;
         Self { instructions: rest, barriers, timeline, piece, ..*self }
     }
 
-    /// The same ahead of its record `at`, and ahead of the span in which that lies.
+    /// Splits it ahead of its record `at`, and ahead of the span in which that lies.
     pub(crate) fn split_at(&mut self, at: usize) -> Self {
         let (mut time, limit) = (self.timeline_begin(), self.instructions[at].time);
         let over = self.timeline.iter().take_while(|span| {
@@ -252,6 +256,15 @@ impl Wave {
             at > 0 && time <= limit
         });
         self.split_off(at, over.count())
+    }
+
+    /// Makes one piece of this and the `earlier` one, in this one's memory.
+    pub(crate) fn prepend(&mut self, earlier: Self) {
+        self.barriers.iter_mut().for_each(|at| *at += earlier.instructions.len());
+        self.barriers.splice(..0, earlier.barriers);
+        self.instructions.splice(..0, earlier.instructions);
+        self.timeline.splice(..0, earlier.timeline);
+        self.piece = Piece { has_more: self.piece.has_more, ..earlier.piece };
     }
 
     /// Makes one piece of this and the `next`.

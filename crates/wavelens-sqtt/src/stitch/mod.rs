@@ -54,10 +54,10 @@ impl<'a> Stitcher<'a> {
     /// to the start of the next. Returns the program, unless that leaves nothing of `wave`.
     pub fn stitch(&mut self, wave: &mut Wave, clues: &mut Clues) -> Option<Program> {
         let (mut starts, mut skipped) = (Vec::new(), 0);
-        if let Some(mut rest) = self.rests.remove(&wave.slot) {
+        if let Some(rest) = self.rests.remove(&wave.slot) {
             clues.prepend(rest.clues, rest.wave.instructions.len());
-            rest.wave.append(wave);
-            (*wave, skipped) = (rest.wave, rest.skipped);
+            wave.prepend(rest.wave);
+            skipped = rest.skipped;
             starts.extend(rest.next.map(|id| Start { index: 1, id }));
         }
         extend_barriers(wave);

@@ -188,7 +188,7 @@ mod tests {
     impl Drawn {
         fn true_step(&self, key: u8) -> Mark {
             let length = self.lengths[usize::from(key) % self.lengths.len()];
-            Mark::new(if key < 20 { 3 * length } else { length }, key.into(), (key % 3 > 0).into())
+            Mark::new(if key < 20 { 3 * length } else { length }, key.into(), (key & 3 > 0).into())
         }
     }
 

@@ -4,6 +4,7 @@ use wavelens_code::CodeLibrary;
 use wavelens_core::{Cycles, Generation, Pc};
 
 use super::Recording;
+use super::outbox::Outbox;
 use super::registers::Registers;
 use crate::batch::{Batch, Delivery};
 use crate::stitch::Clues;
@@ -19,7 +20,8 @@ pub(crate) struct Engine<'a> {
     residents: Vec<Option<Pc>>,
     pub health: Health,
     pub(super) wants_timelines: bool,
-    pub(super) batch: Batch,
+    batch: Batch,
+    outbox: Outbox,
     /// Finished waves whose buffers can serve again, and how many instructions they have room for.
     spare: (Vec<Wave>, usize),
     /// The instructions that have been handed on.
@@ -42,7 +44,7 @@ impl<'a> Engine<'a> {
         wants_timelines: bool,
         piece_period: u64,
     ) -> Self {
-        let (registers, batch, spare, handed_on, period_began) = Default::default();
+        let (registers, batch, outbox, spare, handed_on, period_began) = Default::default();
         Self {
             library,
             registers,
@@ -50,6 +52,7 @@ impl<'a> Engine<'a> {
             health: Health::new(generation),
             wants_timelines,
             batch,
+            outbox,
             spare,
             handed_on,
             piece_period,
@@ -146,6 +149,12 @@ impl<'a> Engine<'a> {
         }
         batch.records.clear();
         self.batch = batch;
+    }
+
+    /// What goes on to the sinks after a block of so many `tokens`.
+    pub(super) fn take_batch(&mut self, tokens: usize, is_last: bool) -> Batch {
+        self.outbox.pace(&mut self.batch.waves, tokens, is_last);
+        std::mem::take(&mut self.batch)
     }
 
     /// Ends the period if, with the `held` instructions of live waves, it has had enough. Returns

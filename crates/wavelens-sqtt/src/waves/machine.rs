@@ -35,7 +35,7 @@ pub(crate) trait Machine<'a>: Send {
             Some(last) => cut_long_waves(self, Cycles(last.time())),
             None => {}
         }
-        *batch = std::mem::take(&mut self.engine().batch);
+        *batch = self.engine().take_batch(tokens.len(), is_last);
     }
 }
 

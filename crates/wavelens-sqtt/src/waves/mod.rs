@@ -5,6 +5,7 @@ mod engine;
 pub(crate) mod gfx9;
 mod loads;
 mod machine;
+mod outbox;
 pub(crate) mod rdna;
 mod recording;
 pub(crate) mod registers;

@@ -87,12 +87,14 @@ impl Recording {
         open.max(count.saturating_sub(LONGEST_DELAY))
     }
 
-    /// Takes out its first so many `records`, and all of its timeline.
+    /// Takes out its first so many `records`, and all of its timeline. Stitching, which moves the
+    /// cut, gives each piece its cycles.
     pub(super) fn take_piece(&mut self, records: usize) -> (Wave, Clues) {
         if let Some(delivered) = records.checked_sub(stitch::KEPT_BACK + 1) {
             self.delivered_until = self.delivered_until.max(self.wave.instructions[delivered].time);
         }
-        let wave = self.wave.split_off(records, self.wave.timeline.len());
+        let mut wave = self.wave.cut_off(records, self.wave.timeline.len());
+        wave.instructions.reserve(records + records / 8);
         let clues = self.clues.split_off(records);
         self.unanswered = self.unanswered.min(clues.anchors.len());
         (std::mem::replace(&mut self.wave, wave), std::mem::replace(&mut self.clues, clues))

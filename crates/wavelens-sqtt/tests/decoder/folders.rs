@@ -8,7 +8,8 @@ use serde_json::Value;
 use wavelens_core::{Cycles, Generation};
 use wavelens_sqtt::write::{Simulation, TraceEvent};
 use wavelens_sqtt::{
-    Collected, Conversion, Converted, Error, Program, Sink, Totals, Watermark, Wave, convert,
+    Category, Collected, Conversion, Converted, Error, Program, Sink, Totals, Watermark, Wave,
+    convert,
 };
 
 use crate::support::*;
@@ -109,6 +110,50 @@ fn long_waves_pass_through_a_folder_in_pieces_and_stay_the_same() {
         waves
     });
     assert!(raw == decoded);
+}
+
+/// A wave's file is written before it is known which other code will run.
+#[test]
+fn waves_name_the_right_rows_in_whatever_order_their_kernels_ran() {
+    let kernel = |name| format!("{name}:\n v_{name}\n s_endpgm\n{}", " s_nop 0\n".repeat(62));
+    let code = ["a", "b", "c"].map(kernel).concat();
+    let trace = |kernels: &[u64]| {
+        let mut trace = launched(Generation::Gfx11);
+        for (&kernel, round) in kernels.iter().zip(1..) {
+            let entry = BASE + START.address + 256 * kernel;
+            let events = [
+                TraceEvent::Launch { entry, workgroup_size: 64, resources: [0; 2] },
+                TraceEvent::WaveStart(SLOT),
+                TraceEvent::Issue(SLOT, Category::Valu, 1),
+                TraceEvent::WaveEnd(SLOT),
+            ];
+            events
+                .into_iter()
+                .zip(0..)
+                .for_each(|(it, step)| trace.push(Cycles(100 * round + 10 * step), it));
+        }
+        trace.finish()
+    };
+    let cases: [&[&[u64]]; 5] =
+        [&[&[1]], &[&[0, 2]], &[&[2, 0, 2]], &[&[1, 2, 0]], &[&[2], &[0, 2], &[1]]];
+    for engines in cases {
+        let root = tempfile::tempdir().unwrap();
+        write_capture(root.path(), &code, &Vec::from_iter(engines.iter().map(|it| trace(it))));
+        let folder =
+            convert_all(root.path(), &root.path().join("out")).unwrap().remove(0).folder.unwrap();
+        let (listing, occupancy) =
+            (json(&folder.join("code.json")), json(&folder.join("occupancy.json")));
+        for (engine, kernels) in engines.iter().enumerate() {
+            for (number, &kernel) in kernels.iter().enumerate() {
+                let name = ["a", "b", "c"][kernel as usize];
+                let wave = json(&folder.join(format!("se{engine}_sm1_sl3_wv{number}.json")));
+                let row = wave["wave"]["instructions"][0][4].as_u64().unwrap() as usize;
+                assert_eq!(listing["code"][row][0], format!("v_{name}"), "{engines:?}");
+                let launched = &occupancy[engine.to_string()][2 * number][5];
+                assert_eq!(occupancy["dispatches"][launched.to_string()], name, "{engines:?}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -112,6 +112,49 @@ fn gfx9_durations_come_from_the_delay_of_the_second_token() {
     assert!(decoded.waves[0].instructions.iter().all(|record| record.duration_cycles == 16));
 }
 
+/// The category and time of each record of a gfx9 wave that has these events at these times.
+fn gfx9_records(events: impl IntoIterator<Item = (i64, TraceEvent)>) -> Vec<(Category, i64)> {
+    let mut trace = launched(Generation::Gfx9);
+    trace.push(Cycles(4), TraceEvent::WaveStart(SLOT));
+    events.into_iter().for_each(|(time, event)| trace.push(Cycles(time), event));
+    let (decoded, _) = run(&trace.finish(), &CodeLibrary::default());
+    decoded.waves[0].instructions.iter().map(|it| (it.category, it.time.0)).collect()
+}
+
+#[test]
+fn gfx9_immediates_keep_their_place_behind_issues_whose_tokens_are_late() {
+    let (slow, wait) =
+        (|category| TraceEvent::Issue(SLOT, category, 400), TraceEvent::Immediate(SLOT));
+    let events = [
+        (100, slow(Category::Vmem)),
+        (120, wait),
+        (140, wait),
+        (160, slow(Category::Lds)),
+        (180, wait),
+    ];
+    assert_eq!(
+        gfx9_records(events),
+        [
+            (Category::Vmem, 100),
+            (Category::Immediate, 120),
+            (Category::Immediate, 124),
+            (Category::Lds, 160),
+            (Category::Immediate, 180)
+        ]
+    );
+}
+
+#[test]
+fn gfx9_gives_up_on_issues_that_too_much_has_piled_up_behind() {
+    let slow = TraceEvent::Issue(SLOT, Category::Vmem, 8000);
+    let issues = gfx9_records((0..40).map(|at| (100 + 4 * at, slow)));
+    let unknown = issues.iter().take_while(|it| it.0 == Category::Unknown).count();
+    assert_eq!((issues.len(), unknown, issues[39]), (40, 9, (Category::Vmem, 256)));
+    let waits = (1..300).map(|at| (100 + 4 * at, TraceEvent::Immediate(SLOT)));
+    let records = gfx9_records([(100, slow)].into_iter().chain(waits));
+    assert_eq!((records.len(), records[0]), (300, (Category::Unknown, 100)));
+}
+
 #[test]
 fn gfx9_barrier_and_end_are_one_record_each() {
     let message = TraceEvent::Issue(SLOT, Category::Message, 4);

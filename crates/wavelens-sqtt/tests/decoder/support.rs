@@ -80,18 +80,16 @@ pub fn mnemonics(collected: &Collected) -> Vec<&str> {
 pub fn write_capture(folder: &Path, assembly: &str, traces: &[Vec<u8>]) {
     fs::create_dir_all(folder).unwrap();
     let listing = Listing::from_assembly(START, assembly);
-    let function = &listing.functions()[0];
-    let mut rows =
-        vec![(format!("; {}", function.name()), 0, 0, String::new(), START.object, START.address)];
-    for (line, number) in function.instructions.iter().zip(1..) {
-        rows.push((
-            line.text().to_owned(),
-            0,
-            number,
-            line.source.to_string(),
-            line.pc.object,
-            line.pc.address,
-        ));
+    let mut rows = Vec::new();
+    for function in listing.functions() {
+        let name = (format!("; {}", function.name()), String::new(), function.start);
+        let lines = function
+            .instructions
+            .iter()
+            .map(|it| (it.text().to_owned(), it.source.to_string(), it.pc));
+        for (text, source, pc) in [name].into_iter().chain(lines) {
+            rows.push((text, 0, rows.len(), source, pc.object, pc.address));
+        }
     }
     fs::write(folder.join("code.json"), serde_json::json!({ "code": rows }).to_string()).unwrap();
     for (engine, trace) in traces.iter().enumerate() {

@@ -227,3 +227,31 @@ pub(super) fn write_state(
         out.write_all(b"]}")
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(16))]
+
+        /// Some leaps lie across the end of what is read at a time.
+        #[test]
+        fn changes_come_back_from_their_spool(
+            steps in prop::collection::vec((0..1_i64 << 36, 0..36_u32, 0..2_i64), 0..9000),
+        ) {
+            let spool = Destination { staged: None, shown: "".into() }.spool();
+            let mut changes = Changes { spool, numbers: 0, time: 0, late: Vec::new() };
+            let (mut time, mut expected) = (-70_000, Vec::new());
+            for (step, shift, enters) in steps {
+                time += step >> shift;
+                changes.push(time, enters).unwrap();
+                expected.push(time << 1 | enters);
+            }
+            let [mut spooled, _] = changes.into_sources().unwrap();
+            prop_assert!(std::iter::from_fn(|| spooled.next().unwrap()).eq(expected));
+        }
+    }
+}
