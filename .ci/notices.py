@@ -59,7 +59,9 @@ def of_crates() -> Iterator[Notice]:
             continue
         title = f"{crate['name']} {crate['version']} ({crate['license']})"
         folder = Path(crate["manifest_path"]).parent
-        files = [it for it in sorted(folder.iterdir()) if LICENCE_FILE.match(it.name)]
+        # A crate that bundles a C library has that one's licence a folder down.
+        entries = sorted([*folder.glob("*"), *folder.glob("*/*")])
+        files = [it for it in entries if LICENCE_FILE.match(it.name) and it.suffix != ".rs"]
         texts = [read(it) for it in files if it.is_file()]
         for text in texts or [f"It ships no licence file. Its source: {crate['repository']}"]:
             yield title, text

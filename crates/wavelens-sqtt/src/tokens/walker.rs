@@ -18,8 +18,8 @@ const COUNT_AT: u32 = 17;
 const TICKS_AT: u32 = u32::BITS;
 const MARKS: usize = 1 << (TICKS_AT - COUNT_AT);
 
-/// After each lane's keys come this many at which it stops. No key's step is longer.
-const GAP: usize = 32;
+/// After each lane's keys come this many at which it stops. No step may be longer.
+pub(super) const GAP: usize = 96;
 
 /// The steps that all lanes take before any of them is looked at.
 const BURST: usize = 48;

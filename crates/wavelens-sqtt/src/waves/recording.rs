@@ -21,6 +21,7 @@ pub(crate) struct Recording {
     pub clues: Clues,
     /// So many of the last anchors still wait for their address.
     unanswered: usize,
+    /// Few commands need one, so the hot loops mark that path as cold.
     pub(super) keeps_timeline: bool,
     pub(super) state: State,
     /// The timeline is complete up to here.

@@ -12,7 +12,7 @@ use super::{Field, Kind, Layout, Shape, Stamp, generation_of, header, instructio
 use crate::accelerated;
 use crate::records::LATEST_TIME;
 use crate::tokens::marks::Stretch;
-use crate::tokens::walker::{Mark, STRETCH, Steps, Walker};
+use crate::tokens::walker::{GAP, Mark, STRETCH, Steps, Walker};
 use crate::tokens::{self, Token, Tokens, Window};
 
 const RESERVED: Shape = shape(Kind::Reserved, 0, 8, 8, Field::NONE);
@@ -155,6 +155,7 @@ fn load(window: &Window<'_>, at: usize) -> u64 {
 /// The end of the extra bytes that begin at bit `at`.
 #[cold]
 fn end_of_extensions(window: &Window<'_>, mut at: usize) -> usize {
+    const { assert!(u8::MAX as usize + TAIL_BITS <= GAP * PLACE_BITS) };
     let most = (8 * window.len()).min(at + TAIL_BITS);
     while load(window, at) & 1 == 1 && at + 8 <= most {
         at += 8;

@@ -75,7 +75,7 @@ pub(crate) fn write_folder(
     let totals = Totals::new(dispatch, tallies);
     let (rows, tables) = (Rows::of(&totals), totals.name_tables(dispatch));
     let waves: Vec<_> = of_each(dispatch.engines.par_iter().zip(waves), |(engine, waves)| {
-        if waves.have(&rows) {
+        if waves.has_guessed(&rows) {
             Ok(waves.into_index())
         } else {
             rewrite_waves(folder, dispatch, engine, &rows)

@@ -64,13 +64,10 @@ impl<'a> WaveFiles<'a> {
         &mut self.0
     }
 
-    /// Whether the files are whole, and name instructions by these `rows`.
-    pub fn have(&self, rows: &Rows) -> bool {
-        match &self.0.0.0.source {
-            Source::Known(own) => own.agree_with(rows),
-            Source::Guessed(own) => own.agree_with(rows),
-            Source::Refuted => false,
-        }
+    /// Whether it guessed these `rows`. All its writers see the same code, and guess alike.
+    pub fn has_guessed(&self, rows: &Rows) -> bool {
+        let ((first, _), _) = &self.0;
+        matches!(&first.source, Source::Guessed(own) if own.agree_with(rows))
     }
 
     pub fn into_index(self) -> WaveIndex {

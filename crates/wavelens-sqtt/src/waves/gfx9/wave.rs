@@ -228,14 +228,10 @@ impl LiveWave {
         };
         self.pending.remove_oldest();
         let (category, lateness) = UNITS[usize::from(code & 31)];
-        let end = (time - report_delay(*phase, self.recording.wave.slot.simd, lateness)).max(issue)
-            + STEP;
-        self.recording.push(Execution::new(
-            begin,
-            category,
-            (issue - begin).max(0),
-            (end - begin).max(STEP),
-        ));
+        let delay = report_delay(*phase, self.recording.wave.slot.simd, lateness);
+        let end = (time - delay).max(issue) + STEP;
+        let (stall, duration) = ((issue - begin).max(0), (end - begin).max(STEP));
+        self.recording.push(Execution::new(begin, category, stall, duration));
         self.latest[usize::from(code & 31)] = self.recording.wave.instructions.len() as u32;
         if category == Category::Unknown {
             self.amend(time, OPERATIONS[usize::from(code & 31)]);
