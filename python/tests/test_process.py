@@ -43,6 +43,8 @@ def test_threads_and_forks_get_the_same_answer(trace):
 
 def test_ctrl_c_stops_a_call_that_would_never_end(trace, tmp_path):
     """The writer is a Python thread, so this also hangs unless the call releases the GIL."""
+    # A job in the background of a script inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.mkfifo(tmp_path / "pipe")
 
     def write_for_ever():
