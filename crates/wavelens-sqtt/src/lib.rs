@@ -32,6 +32,7 @@ mod error;
 mod health;
 pub mod markers;
 mod notes;
+mod parallel;
 mod pipeline;
 mod program;
 mod progress;
@@ -54,6 +55,7 @@ pub use decode::decode;
 pub use engine_file::EngineFile;
 pub use error::Error;
 pub use health::{Faults, Health};
+pub use parallel::collect_in_order;
 pub use program::Program;
 pub use progress::Progress;
 pub use records::{

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use wavelens_core::Note;
 use wavelens_sqtt::{
-    Dispatch, EngineFile, Health, KernelTotals, Sink, Tally, Totals, TracedKernel,
+    Dispatch, EngineFile, Health, KernelTotals, Sink, Tally, Totals, TracedKernel, collect_in_order,
 };
 
 use super::engine::gather;
@@ -51,9 +51,8 @@ pub(crate) fn analyse(
         let gathered = gather(&tally, flow, exposure);
         Ok(((tally, health), (gathered, activities)))
     });
-    let engines: Vec<Result<_, Error>> = engines.collect();
     let (tallies, (analysed, activities)): (Vec<_>, (Vec<_>, Vec<_>)) =
-        engines.into_iter().collect::<Result<_, _>>()?;
+        collect_in_order::<_, Error, _>(engines)?;
     let totals = Totals::new(dispatch, tallies);
 
     let mut kernels: Vec<(KernelTotals, Gathered)> =

@@ -13,7 +13,7 @@ use wavelens_inputs::salvage;
 
 use self::publish::{Outputs, publish, stage};
 use crate::viewer::write::{Destination, write_folder, write_stats};
-use crate::{Dispatch, Error, Progress, Totals};
+use crate::{Dispatch, Error, Progress, Totals, collect_in_order};
 
 /// What to write, and where.
 #[derive(Clone, Debug)]
@@ -125,9 +125,7 @@ pub fn convert<'a, T: Send>(
         let stats = (outputs.csv && is_written).then(|| parent.shown.join(outputs.stats_name()));
         Ok(Ok(keep(dispatch, Converted { totals, folder, stats, copied_sources })))
     });
-    // Collecting twice makes the first dispatch's error the one reported, at any thread count.
-    let read: Vec<_> =
-        converted.collect::<Vec<Result<_, Error>>>().into_iter().collect::<Result<_, _>>()?;
+    let read: Vec<_> = collect_in_order(converted)?;
     let written = plan.into_iter().zip(&read).filter(|(_, outcome)| outcome.is_ok());
     let plan = Vec::from_iter(written.map(|(outputs, _)| outputs));
     let converted = salvage(dispatches.iter().map(Dispatch::is_named).zip(read), notes)?;

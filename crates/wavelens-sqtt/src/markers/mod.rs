@@ -49,7 +49,7 @@ pub use self::pattern::{Bounds, MemoryInstruction, Stride};
 pub use self::profile::{KernelProfile, MarkerFaults, Point, Profile, Scope, ScopeRow};
 use self::sorter::spool_error;
 use self::walk::{LiveWaves, Walk};
-use crate::{Dispatch, Error, Progress, Slot, Tally, Totals};
+use crate::{Dispatch, Error, Progress, Slot, Tally, Totals, collect_in_order};
 
 /// Which waves to keep. An empty list keeps all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -101,8 +101,7 @@ impl<'a> Markers<'a> {
             let health = dispatch.replay_records(engine, &mut sinks, progress)?;
             Ok(((sinks.0, health), sinks.1.finish().map_err(spool_error)?))
         });
-        let engines: Vec<Result<_, Error>> = engines.collect();
-        let (tallies, logs) = engines.into_iter().collect::<Result<_, _>>()?;
+        let (tallies, logs) = collect_in_order::<_, Error, _>(engines)?;
         let totals = Totals::new(dispatch, tallies);
         Self::new(dispatch, &totals, &totals.name_tables(dispatch), logs)
     }

@@ -12,7 +12,7 @@ use wavelens_code::{Function, ListedInstruction, NameTables};
 use wavelens_core::{Cycles, Pc};
 
 pub use self::tally::Tally;
-use crate::{Dispatch, Error, Health, Launch, Progress, Slot, TracedKernel};
+use crate::{Dispatch, Error, Health, Launch, Progress, Slot, TracedKernel, collect_in_order};
 
 /// The sums over all executions of one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -110,8 +110,7 @@ impl Totals {
             let mut tally = Tally::default();
             dispatch.replay(engine, &mut tally, progress).map(|health| (tally, health))
         });
-        let engines: Vec<_> = engines.collect();
-        Ok(Self::new(dispatch, engines.into_iter().collect::<Result<_, _>>()?))
+        Ok(Self::new(dispatch, collect_in_order(engines)?))
     }
 
     /// The sum of `count` over the engines.

@@ -14,6 +14,7 @@ pub(super) const END_OF_TIME: i64 = 1 << 56;
 /// No SIMD holds so many waves. Damaged times can say so, and each would be looked at in every window.
 const MOST_WAVES: usize = 256;
 
+/// So many lists of steps are kept for later waves, each with room for at most so many.
 const MOST_SPARES: usize = 16;
 const LARGEST_SPARE: usize = 1 << 15;
 

@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::{Study, TracedDispatch};
 use wavelens_core::{Note, Pc, Progress, counted};
+use wavelens_sqtt::collect_in_order;
 use wavelens_sqtt::markers::{Filter, Point, Scope};
 
 use self::choice::Choice;
@@ -126,7 +127,7 @@ pub fn engines(
     let engines = choices.par_iter().map(|choice| {
         record(capture, study, early, choice).map(|it| engine(study, entries, choice, it))
     });
-    let engines = engines.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+    let engines: Vec<_> = collect_in_order(engines)?;
     contents.extend(summary(study, &engines));
     Ok(engines)
 }

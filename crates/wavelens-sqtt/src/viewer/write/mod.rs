@@ -30,7 +30,7 @@ use self::states::States;
 use self::waves::{WaveFiles, WaveIndex};
 use super::{GENERATOR, INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS, VERSION};
 use crate::markers::{Recorder, normalise};
-use crate::{Dispatch, EngineFile, Error, Progress, State, Tally, Totals};
+use crate::{Dispatch, EngineFile, Error, Progress, State, Tally, Totals, collect_in_order};
 
 /// Whether a file of this name in a viewer folder is one that writing the folder makes.
 pub(crate) fn is_folder_file(name: &str) -> bool {
@@ -45,14 +45,6 @@ pub(crate) fn is_folder_file(name: &str) -> bool {
         || [INDEX, LISTING, OCCUPANCY, REALTIME, SNAPSHOTS].contains(&name)
 }
 
-/// What `work` makes of each of `engines`. The error is the first engine's, at any thread count.
-fn of_each<E: Send, T: Send, All: FromIterator<T>>(
-    engines: impl IndexedParallelIterator<Item = E>,
-    work: impl Fn(E) -> Result<T, Error> + Send + Sync,
-) -> Result<All, Error> {
-    engines.map(work).collect::<Vec<_>>().into_iter().collect()
-}
-
 /// Writes the folder of `dispatch`. Returns its totals, and the source files of this machine that
 /// the folder now holds.
 pub(crate) fn write_folder(
@@ -63,24 +55,25 @@ pub(crate) fn write_folder(
     progress: Progress<'_>,
 ) -> Result<(Totals, Vec<PathBuf>), Error> {
     let (tallies, mut engines, changes, waves): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-        of_each(dispatch.engines.par_iter(), |engine| {
+        collect_in_order(dispatch.engines.par_iter().map(|engine| {
             let (mut tally, mut writer) = (Tally::default(), EngineWriter::new(folder, engine));
             let (mut states, mut waves) =
                 (States::new(folder), WaveFiles::new(folder, engine.number, None));
             let mut sinks = ((&mut tally, &mut writer), (&mut states, waves.sink()));
             let health = dispatch.replay(engine, &mut sinks, progress)?;
             writer.close()?;
-            Ok(((tally, health), writer, states.close()?, waves))
-        })?;
+            Ok::<_, Error>(((tally, health), writer, states.close()?, waves))
+        }))?;
     let totals = Totals::new(dispatch, tallies);
     let (rows, tables) = (Rows::of(&totals), totals.name_tables(dispatch));
-    let waves: Vec<_> = of_each(dispatch.engines.par_iter().zip(waves), |(engine, waves)| {
+    let waves = dispatch.engines.par_iter().zip(waves).map(|(engine, waves)| {
         if waves.has_guessed(&rows) {
             Ok(waves.into_index())
         } else {
             rewrite_waves(folder, dispatch, engine, &rows)
         }
-    })?;
+    });
+    let waves: Vec<_> = collect_in_order(waves)?;
     if decode_markers && tables.has_packing() {
         rewrite_markers(folder, dispatch, &totals, &tables, &mut engines)?;
     }
@@ -130,10 +123,10 @@ fn rewrite_markers(
     tables: &NameTables,
     engines: &mut [EngineWriter<'_>],
 ) -> Result<(), Error> {
-    let recorders = of_each(dispatch.engines.par_iter(), |engine| {
+    let recorders = collect_in_order(dispatch.engines.par_iter().map(|engine| {
         let mut recorder = Recorder::default();
         dispatch.replay_records(engine, &mut recorder, &|_| ()).map(|_| recorder)
-    })?;
+    }))?;
     let writers = engines.iter_mut().map(|engine| {
         engine.shader_data = SideFiles::new(engine.number);
         |data| engine.shader_data.push(folder, data)
