@@ -9,6 +9,7 @@ use wavelens_core::{AtPath, Note};
 
 use crate::Error;
 use crate::store::csv::{SIGNATURE, VIEWS};
+use crate::store::inserts::Inserts;
 use crate::store::parquet::{self, Files};
 use crate::store::sqlite::{self, Database};
 use wavelens_api::tables::{self as schema, Store, Table, Tables, journal_paths};
@@ -149,7 +150,9 @@ impl Destination {
     fn build_database(&self, file: &Path, fill: impl Fill) -> Result<(Database, Written), Error> {
         let (path, tables) = (self.path(), schema::totals());
         let mut database = Database::create(file, &tables).at(&path)?;
-        let written = self.fill(&mut database.inserts(&tables), &tables, fill)?;
+        let mut inserts = Inserts::new(&mut database.0, &tables);
+        let written = self.fill(&mut inserts, &tables, fill)?;
+        inserts.finish().at(&path)?;
         database.finish().at(&path)?;
         Ok((database, written))
     }

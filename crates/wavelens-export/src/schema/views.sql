@@ -1,6 +1,3 @@
-CREATE INDEX wavelens_values_by_kernel ON compute_kernel_metric_value (kernel_uuid);
-CREATE INDEX wavelens_reasons_by_state ON compute_pc_sample_stall_reason (pc_sample_state_uuid);
-
 CREATE VIEW compute_kernel_view AS
 WITH timed AS (
     SELECT kernel_uuid, end_timestamp - start_timestamp AS ns FROM compute_dispatch

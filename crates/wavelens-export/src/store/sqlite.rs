@@ -1,14 +1,10 @@
-//! Rows into a SQLite database.
+//! A SQLite database: its tables, indexes and views.
 
 use std::io;
 use std::path::Path;
 
 use rusqlite::Connection;
-use rusqlite::types::{ToSqlOutput, ValueRef};
-use wavelens_api::tables::SQLITE_MAGIC;
-
-use wavelens_api::tables::FORMAT_VERSION;
-use wavelens_api::tables::{Cell, Column, Kind, Store, Table};
+use wavelens_api::tables::{Column, FORMAT_VERSION, Kind, SQLITE_MAGIC, Table};
 
 const APPLICATION_ID: [u8; 4] = *b"WVLN";
 const APPLICATION_ID_OFFSET: usize = 68;
@@ -34,16 +30,8 @@ impl Database {
              PRAGMA foreign_keys = OFF; PRAGMA application_id = {id};
              PRAGMA user_version = {FORMAT_VERSION}; BEGIN; {definitions}"
         ))?;
+        database.run(include_str!("../schema/indexes.sql"))?;
         Ok(database)
-    }
-
-    pub fn inserts(&mut self, tables: &[&Table]) -> Inserts<'_> {
-        let insert = |table: &&Table| {
-            let places = vec!["?"; table.columns.len()].join(",");
-            format!("INSERT INTO {} VALUES ({places})", table.name)
-        };
-        self.0.set_prepared_statement_cache_capacity(tables.len());
-        Inserts(&mut self.0, tables.iter().map(insert).collect())
     }
 
     /// Adds all that derives from the rows.
@@ -80,26 +68,4 @@ fn definition(table: &Table, all: &[&Table]) -> String {
     };
     let columns: Vec<_> = table.columns.iter().map(column).collect();
     format!("CREATE TABLE {} ({}\n);", table.name, columns.join(","))
-}
-
-/// The statement that adds a row, for each table. The connection keeps them prepared, since a
-/// prepared statement cannot move to another thread.
-pub(crate) struct Inserts<'a>(&'a mut Connection, Vec<String>);
-
-impl Store for Inserts<'_> {
-    fn append(&mut self, table: usize, cells: &[Cell<'_>]) -> io::Result<()> {
-        let values = cells.iter().map(|cell| {
-            ToSqlOutput::Borrowed(match *cell {
-                Cell::Null => ValueRef::Null,
-                Cell::Integer(number) => ValueRef::Integer(number),
-                Cell::Real(number) => ValueRef::Real(number),
-                Cell::Text(text) => ValueRef::Text(text.as_bytes()),
-                Cell::Shared(text) => ValueRef::Text(text.as_bytes()),
-            })
-        });
-        let insert = self.0.prepare_cached(&self.1[table]);
-        let added =
-            insert.and_then(|mut insert| insert.execute(rusqlite::params_from_iter(values)));
-        added.map(drop).map_err(io::Error::other)
-    }
 }
