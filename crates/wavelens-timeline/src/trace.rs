@@ -215,7 +215,7 @@ impl Trace {
             stacks: None,
             thread_filter: wanted.into_iter().collect(),
             gpu,
-            attribution: attribution.map(Box::new),
+            attribution: attribution.map(Into::into),
             state: DataState::new(tally.into_notes()),
             left_out,
         }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_core::{Concern, LeftOut};
@@ -87,7 +88,7 @@ pub(crate) fn compare(run: Vec<Digested>, mut tally: Tally) -> RanksDigest {
     tally.add(notes::same_rank, numbers.len() - BTreeSet::from_iter(&numbers).len());
 
     let rank = |((Digested { mut digest, .. }, rank), Share { waits, caused }): ((_, u64), _)| {
-        digest.attribution.iter_mut().for_each(|attribution| attribution.set_waits(&waits));
+        digest.attribution.iter_mut().for_each(|it| Arc::make_mut(it).set_waits(&waits));
         let path = digest.input.path();
         let file = path.strip_prefix(&folder).unwrap_or(path).display().to_string();
         let comm_wait = waits.iter().map(|&(_, wait)| wait).sum();

@@ -1,5 +1,7 @@
 //! The digest of one trace.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{LeftOut, Nanos};
@@ -65,7 +67,7 @@ pub struct TraceDigest {
     pub gpu: Option<Gpu>,
     /// Its GPU operations with the code that launched them, if that was asked for.
     #[serde(skip)]
-    pub attribution: Option<Box<Attribution>>,
+    pub attribution: Option<Arc<Attribution>>,
     /// The state of the data.
     #[serde(flatten)]
     pub state: DataState,
