@@ -1,7 +1,7 @@
 //! The page's markup. All that came from the capture is gzipped and in base64, so none of it can be
 //! taken for markup; the script puts it into text nodes only.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
@@ -46,14 +46,21 @@ pub fn is_report(head: &[u8]) -> bool {
 
 /// `bytes` in the form that `unpack.js` reads.
 pub(crate) fn pack(bytes: &[u8]) -> String {
-    let mut zipped = GzEncoder::new(Vec::new(), Compression::new(3));
-    let zipped = zipped.write_all(bytes).and_then(|()| zipped.finish());
-    BASE64_STANDARD.encode(zipped.expect("writing to memory cannot fail"))
+    pack_written(|out| out.write_all(bytes))
 }
 
 /// The same for `value` as JSON.
 pub(crate) fn pack_json(value: &impl Serialize) -> String {
-    pack(&serde_json::to_vec(value).expect("the keys of the page's maps are strings"))
+    pack_written(|out| Ok(serde_json::to_writer(out, value)?))
+}
+
+fn pack_written(
+    write: impl FnOnce(&mut BufWriter<GzEncoder<Vec<u8>>>) -> io::Result<()>,
+) -> String {
+    let mut out = BufWriter::new(GzEncoder::new(Vec::new(), Compression::new(3)));
+    let zipped = write(&mut out).and_then(|()| out.into_inner()?.finish());
+    BASE64_STANDARD
+        .encode(zipped.expect("it is written to memory, and the page's keys are strings"))
 }
 
 /// Writes the page around `parts`: packed data, each with the id by which the script finds it.
