@@ -9,7 +9,7 @@ use wavelens_core::{Generation, Gpu, Nanos};
 use wavelens_counters::{Durations, KernelRoofline, Launch};
 use wavelens_samples::Counts;
 
-use crate::{Compiled, Device, Forecast, Profile, Trace, Traffic, Withheld};
+use crate::{Compiled, Device, Forecast, Metrics, Profile, Trace, Traffic, Withheld};
 
 /// What a kernel needs from the hardware, from its code object or from a record of its launch.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -23,9 +23,6 @@ pub struct Code {
     /// Whether a launch was seen, or Triton recorded it. If not, the workgroup size is assumed and LDS may be larger.
     pub is_launch_known: bool,
 }
-
-/// Metrics by their catalogue keys. One that was not collected is absent.
-pub type Metrics = BTreeMap<String, f64>;
 
 /// What hardware counters say of a kernel.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +77,7 @@ impl Counters {
 
     /// The metric with this key.
     pub fn get(&self, key: &str) -> Option<f64> {
-        self.metrics.get(key).copied()
+        self.metrics.get(key)
     }
 }
 
@@ -125,6 +122,7 @@ pub struct Launched {
 }
 
 /// One kernel over every source: one build of a name, launched with grids of about one size.
+/// Its large parts are boxed, because most kernels of a timeline have only a name and a time.
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
     /// Its demangled name, or its place if it has no name.
@@ -140,9 +138,9 @@ pub struct Kernel {
     /// Its resources.
     pub code: Option<Code>,
     /// What its code shows, if nothing in the study ran.
-    pub compiled: Option<Compiled>,
+    pub compiled: Option<Box<Compiled>>,
     /// Its thread traces, all dispatches together.
-    pub trace: Option<Trace>,
+    pub trace: Option<Box<Trace>>,
     /// The GPU's size and bandwidth, if it was traced.
     pub device: Option<Device>,
     /// The bytes that its traced waves ask for, if [`Options::predict`](crate::Options) was set.
@@ -150,9 +148,9 @@ pub struct Kernel {
     /// Under that option too, the edits that would help it, or why its trace cannot tell.
     pub forecast: Option<Result<Forecast, Withheld>>,
     /// Its counters.
-    pub counters: Option<Counters>,
+    pub counters: Option<Box<Counters>>,
     /// Its PC samples.
-    pub samples: Option<Samples>,
+    pub samples: Option<Box<Samples>>,
     /// Its time in the timeline.
     pub timing: Option<Timing>,
     /// The launch that took most of that time, if the timeline records launches.
@@ -202,7 +200,7 @@ impl Kernel {
         let samples = self.samples.as_ref().filter(|_| self.generation() == Generation::Gfx9);
         let sampled = || Some(samples?.counts.waves.get()? / self.simds_per_cu());
         self.trace
-            .as_ref()
+            .as_deref()
             .and_then(Trace::waves_per_simd)
             .or_else(|| self.counted_waves_per_simd())
             .or_else(sampled)

@@ -166,7 +166,7 @@ impl KernelSummary {
             time_pct: kernel.time_pct,
             calls: kernel.calls(),
             mean_ns: kernel.mean_ns(),
-            trace: kernel.trace.as_ref().map(Into::into),
+            trace: kernel.trace.as_deref().map(Into::into),
             traffic: kernel.traffic,
             samples: kernel.samples.as_ref().map(|samples| samples.counts.samples),
             is_counted: kernel.counters.is_some(),

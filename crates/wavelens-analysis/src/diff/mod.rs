@@ -85,15 +85,15 @@ impl Side {
             name: kernel.name.clone(),
             variant: kernel.variant.clone(),
             gpu: kernel.gpu.map(|gpu| gpu.name),
-            cycles: kernel.trace.as_ref().map(Trace::cycles),
-            waves: kernel.trace.as_ref().map(Trace::waves),
+            cycles: kernel.trace.as_deref().map(Trace::cycles),
+            waves: kernel.trace.as_deref().map(Trace::waves),
             calls,
             mean_ns: kernel.mean_ns(),
             total_ns: match kernel.timing.as_ref().zip(steps) {
                 Some((timing, steps)) => Some(timing.in_steps.0 as f64 / steps as f64),
                 None => kernel.mean_ns().zip(calls).map(|(ns, n)| ns * n as f64),
             },
-            samples: kernel.samples.as_ref().map(|samples| samples.counts.samples),
+            samples: kernel.samples.as_deref().map(|samples| samples.counts.samples),
         }
     }
 }
@@ -135,7 +135,7 @@ impl KernelChange {
             let Both { before, after } = self.sides.as_ref().try_map(|side| side.cycles)?;
             Some(
                 (after - before).0 as f64
-                    * kernel.trace.as_ref()?.dispatch_cycles.len() as f64
+                    * kernel.trace.as_deref()?.dispatch_cycles.len() as f64
                     * 1e3
                     / mhz,
             )
@@ -210,6 +210,15 @@ impl Comparison {
             notes,
             left_out: LeftOut::default(),
         }
+    }
+}
+
+impl Study {
+    /// The same study without its counters' raw values, which the first side of a comparison does
+    /// not need while the second is read.
+    pub fn into_baseline(mut self) -> Self {
+        self.counters = Vec::new();
+        self
     }
 }
 

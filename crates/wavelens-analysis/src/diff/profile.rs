@@ -94,9 +94,10 @@ fn sampled_cause(line: &Instruction) -> &'static str {
 
 impl ProfileChange {
     pub(super) fn of(kernels: Both<&Kernel>, notes: &mut Vec<Note>) -> Self {
-        let traces = kernels.try_map(|kernel| kernel.trace.as_ref());
+        let traces = kernels.try_map(|kernel| kernel.trace.as_deref());
         let traced = traces.and_then(|traces| Self::of_traces(traces, notes));
-        let sampled = || Some(Self::of_samples(kernels.try_map(|kernel| kernel.samples.as_ref())?));
+        let sampled =
+            || Some(Self::of_samples(kernels.try_map(|kernel| kernel.samples.as_deref())?));
         let change = match traced {
             Some(traced) if traced.aligned_pct.is_some() => traced,
             traced => sampled().or(traced).unwrap_or_default(),

@@ -67,7 +67,7 @@ impl Estimate {
 }
 
 fn dispatch_cycles(kernel: &Kernel) -> Option<Estimate> {
-    let trace = kernel.trace.as_ref().filter(|trace| trace.is_whole)?;
+    let trace = kernel.trace.as_deref().filter(|trace| trace.is_whole)?;
     let between = Estimate::of_values(trace.dispatch_cycles.iter().map(|cycles| cycles.0 as f64));
     let error = between.error.or(trace.life_error);
     Some(Estimate { mean: trace.cycles().0 as f64, error })
@@ -81,14 +81,14 @@ fn timed(kernel: &Kernel) -> Option<Estimate> {
 }
 
 fn counted(kernel: &Kernel) -> Option<Estimate> {
-    let counters = kernel.counters.as_ref()?;
+    let counters = kernel.counters.as_deref()?;
     let (durations, count) = (counters.durations?, counters.dispatches as f64);
     let error = (count > 1.0).then(|| durations.deviation_ns / count.sqrt() / durations.mean_ns);
     Some(Estimate { mean: durations.mean_ns, error })
 }
 
 fn cycles_per_wave(kernels: Both<&Kernel>) -> Option<Both<Estimate>> {
-    let traces = kernels.try_map(|kernel| kernel.trace.as_ref())?;
+    let traces = kernels.try_map(|kernel| kernel.trace.as_deref())?;
     Some(traces.zip(wave_scales(traces)?).map(|(trace, scale)| Estimate {
         mean: trace.resident_cycles * scale,
         error: trace.life_error,
@@ -96,7 +96,7 @@ fn cycles_per_wave(kernels: Both<&Kernel>) -> Option<Both<Estimate>> {
 }
 
 fn sampled(kernels: Both<&Kernel>) -> Option<Both<Estimate>> {
-    let samples = kernels.try_map(|kernel| kernel.samples.as_ref())?;
+    let samples = kernels.try_map(|kernel| kernel.samples.as_deref())?;
     let is_stochastic = samples.map(|samples| samples.counts.stochastic() > 0);
     let estimates = samples.zip(sample_scales(samples)).map(|(samples, scale)| {
         let count = samples.counts.samples as f64;

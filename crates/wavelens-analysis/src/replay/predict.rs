@@ -47,7 +47,7 @@ pub(crate) fn predict(kernels: &mut [Kernel]) {
             }
             Err(withheld) => {
                 let traffic = |trace| Code::of(kernel, trace).traffic(trace, None);
-                (kernel.trace.as_ref().and_then(traffic), Err(withheld))
+                (kernel.trace.as_deref().and_then(traffic), Err(withheld))
             }
         };
         (kernel.traffic, kernel.forecast) = (traffic, Some(forecast));
@@ -57,7 +57,7 @@ pub(crate) fn predict(kernels: &mut [Kernel]) {
 impl<'a> Replay<'a> {
     /// Fits the model to the trace of `kernel`.
     pub fn of(kernel: &'a Kernel) -> Result<Self, Withheld> {
-        let trace = kernel.trace.as_ref().ok_or(Withheld::NoTrace)?;
+        let trace = kernel.trace.as_deref().ok_or(Withheld::NoTrace)?;
         Model::new(kernel, trace, Code::of(kernel, trace)).map(Self)
     }
 

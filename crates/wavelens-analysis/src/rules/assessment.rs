@@ -1,12 +1,13 @@
 //! Applies the rules, and ranks what they find.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::counted;
 
-use super::finding::{Evidence, Finding, NotEvaluated, Verdict};
+use super::finding::{Capturing, Evidence, Finding, NotEvaluated, Verdict};
 use super::observation::{Miss, first};
 use super::phrases::clock;
 use super::run::Run;
@@ -63,6 +64,13 @@ impl Assessment {
         };
         let findings = RUN_RULES.map(|(rule, check)| Some(check(&run).ok()?.report(rule, None)));
         Self { findings: ranked(findings.into_iter().flatten()), ..Self::default() }
+    }
+
+    /// The rules that could not be applied, by what they need.
+    pub fn lacking(&self) -> BTreeMap<&'static Capturing, Vec<&'static str>> {
+        let mut lacking = BTreeMap::<_, Vec<_>>::new();
+        self.not_evaluated.iter().for_each(|it| lacking.entry(it.needs).or_default().push(it.rule));
+        lacking
     }
 
     /// A finding for each of the rule's edits that would help; without any, that of its checks.

@@ -122,7 +122,7 @@ pub struct NotEvaluated {
     pub rule: &'static str,
     /// What to collect, and how.
     #[schemars(with = "String")]
-    pub needs: Capturing,
+    pub needs: &'static Capturing,
 }
 
 /// A kind of profile, and how to get one. JSON has both as one sentence.

@@ -20,7 +20,7 @@ pub(super) struct Subject<'a> {
 impl<'a> Subject<'a> {
     /// Its trace, if that has waves.
     pub fn waves(&self) -> Result<&'a Trace, Miss> {
-        need(self.kernel.trace.as_ref().filter(|trace| trace.resident_cycles > 0.0))
+        need(self.kernel.trace.as_deref().filter(|trace| trace.resident_cycles > 0.0))
     }
 
     /// Its trace, if that has waves and code.
@@ -29,7 +29,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn counters(&self) -> Result<&'a Counters, Miss> {
-        need(self.kernel.counters.as_ref())
+        need(self.kernel.counters.as_deref())
     }
 
     pub fn metric(&self, key: &str) -> Result<f64, Miss> {
@@ -44,7 +44,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn samples(&self) -> Result<&'a Samples, Miss> {
-        need(self.kernel.samples.as_ref())
+        need(self.kernel.samples.as_deref())
     }
 
     /// Its samples, if they say why a wave did not issue.
@@ -82,7 +82,7 @@ impl<'a> Subject<'a> {
 
     /// The waves that a traced engine launched on average, if they were few.
     pub fn few_launched(&self) -> Option<u64> {
-        let trace = self.kernel.trace.as_ref().filter(|trace| trace.is_whole)?;
+        let trace = self.kernel.trace.as_deref().filter(|trace| trace.is_whole)?;
         let each = trace.launched_waves.div_ceil(trace.engine_cycles.len().max(1) as u64);
         (1..FEW_LAUNCHED).contains(&each).then_some(each)
     }

@@ -10,27 +10,27 @@ use super::{bound, compiled, counted, launch, sampled};
 use crate::EditKind::*;
 
 // Several inputs serve most rules. These name the one that serves best.
-const TRACE: Capturing = Capturing {
+const TRACE: &Capturing = &Capturing {
     what: "a thread trace with its code, for which rocprofv3 needs AMD's decoder library",
     command: "rocprofv3 --att --kernel-include-regex NAME -d OUT -- APP",
 };
-const COUNTERS: Capturing =
-    Capturing { what: "all counters", command: "rocprof-compute profile -n NAME -- APP" };
-pub(super) const TIMELINE: Capturing =
-    Capturing { what: "a timeline", command: "rocprofv3 --runtime-trace -d OUT -- APP" };
+const COUNTERS: &Capturing =
+    &Capturing { what: "all counters", command: "rocprof-compute profile -n NAME -- APP" };
+pub(super) const TIMELINE: &Capturing =
+    &Capturing { what: "a timeline", command: "rocprofv3 --runtime-trace -d OUT -- APP" };
 
 type Check = fn(&Subject<'_>) -> Outcome;
 
 pub(super) struct Rule {
     pub id: &'static str,
-    pub needs: Capturing,
+    pub needs: &'static Capturing,
     /// Each of these that fires gives a finding.
     pub edits: &'static [Check],
     /// If none does, the first of these to fire gives one.
     pub checks: &'static [Check],
 }
 
-const fn rule(id: &'static str, needs: Capturing, checks: &'static [Check]) -> Rule {
+const fn rule(id: &'static str, needs: &'static Capturing, checks: &'static [Check]) -> Rule {
     Rule { id, needs, edits: &[], checks }
 }
 

@@ -13,7 +13,7 @@ pub(super) fn disagreements(kernel: &Kernel) -> Vec<Note> {
     else {
         return Vec::new();
     };
-    let trace = kernel.trace.as_ref().filter(|trace| trace.is_whole && trace.waves() > 0);
+    let trace = kernel.trace.as_deref().filter(|trace| trace.is_whole && trace.waves() > 0);
     let traced = |value: fn(&crate::Trace) -> Option<f64>| {
         trace.and_then(value).map(|value| ("thread trace", value))
     };

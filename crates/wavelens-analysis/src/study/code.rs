@@ -79,7 +79,7 @@ pub(super) fn add_objects(inventory: &Inventory, join: &mut Join, notes: &mut Ve
             if lacks_code(kernel) {
                 (kernel.gpu, kernel.symbol) = (build.variant.gpu, Some(name.clone()));
                 kernel.code = Some(Code { resources: build.resources.clone(), ..Code::default() });
-                kernel.compiled.clone_from(&build.compiled);
+                kernel.compiled = build.compiled.clone().map(Box::new);
             }
         }
     }

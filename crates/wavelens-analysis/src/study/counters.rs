@@ -66,7 +66,7 @@ pub(super) fn read(
         notes.extend_from_slice(&own);
         for (id, mut counters) in ids.iter().zip(each) {
             counters.workload = all.len();
-            join.kernels[id.0].counters = Some(counters);
+            join.kernels[id.0].counters = Some(counters.into());
         }
         let (ids, metrics) = (ids.into_iter().map(Some).collect(), analysis.metrics().to_vec());
         all.push(Counted { workload, selection, ids, roofline, metrics, notes: own });

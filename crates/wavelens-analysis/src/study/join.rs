@@ -140,7 +140,7 @@ impl Join {
         self.share_out_time();
         self.label_variants();
         let mut new_ids = vec![None; self.kernels.len()];
-        let mut kept = Vec::from_iter(self.kernels.drain(..).enumerate());
+        let mut kept = Vec::from_iter(self.kernels.iter().enumerate());
         kept.retain(|(_, it)| {
             selector.matches(it.symbol.as_deref().into_iter().chain([&*it.name]))
         });
@@ -153,10 +153,9 @@ impl Join {
         kept.sort_by(|(_, a), (_, b)| {
             share(b).total_cmp(&share(a)).then((traced(b), flaws(b)).cmp(&(traced(a), flaws(a))))
         });
-        for (old, kernel) in kept {
-            new_ids[old] = Some(KernelId(self.kernels.len()));
-            self.kernels.push(kernel);
-        }
+        let order = Vec::from_iter(kept.into_iter().map(|(old, _)| old));
+        order.iter().enumerate().for_each(|(new, &old)| new_ids[old] = Some(KernelId(new)));
+        self.kernels = order.iter().map(|&old| std::mem::take(&mut self.kernels[old])).collect();
         for ids in &mut self.index.kernels {
             *ids = ids.iter().filter_map(|id| new_ids[id.0]).collect();
             ids.sort();

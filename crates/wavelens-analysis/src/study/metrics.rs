@@ -1,16 +1,20 @@
 //! What a kernel's counters say, as far as it can be true.
 
+use std::collections::BTreeMap;
+
 use wavelens_core::Note;
 use wavelens_counters::{
     Analysis, CountedKernel, KernelRoofline, Roofline, Value, Values, Workload,
 };
 
 use crate::thresholds::*;
-use crate::{Counters, Rival, notes};
+use crate::{Counters, Metrics, Rival, notes};
 
 /// The metrics that are divided by the cycles in which the GPU was busy.
 const PER_CYCLE: [&str; 5] =
     ["valu.utilization", "mfma.utilization", "lds.utilization", "ta.utilization", "wave.occupancy"];
+/// The pipes whose use a verdict must know.
+const PIPES: [&str; 2] = ["mfma.utilization", "lds.utilization"];
 /// The three parts of a share that no single metric gives.
 const WAITING: [&str; 3] = ["wave.dependency_wait_cycles", "wave.issue_wait_cycles", "wave.cycles"];
 
@@ -35,7 +39,8 @@ pub(super) fn of_kernels(
             ..Counters::default()
         };
         if !workload.has_summed_replays {
-            counters.take_values(&values, roofline, placed);
+            counters.take_values(&values, all.last());
+            counters.take_place(roofline, placed);
             fitted += usize::from(counters.fit_cycles_to_time(workload));
             traffic.extend(counters.forget_impossible_traffic(workload));
             let share = counters.forget_impossible_shares(&values);
@@ -57,21 +62,28 @@ impl Counters {
         !key.starts_with("channel.") && self.get(key).is_none()
     }
 
-    fn take_values(&mut self, values: &Values, roofline: &Roofline, placed: &KernelRoofline) {
-        let mut channels = Vec::new();
+    fn take_values(&mut self, values: &Values, previous: Option<&Self>) {
+        let (mut numbers, mut channels) = (BTreeMap::new(), Vec::new());
         for reading in values.readings() {
-            let Some(key) = &reading.metric.key else { continue };
+            let Some(key) = reading.metric.key.as_deref() else { continue };
             match reading.headline() {
                 &Value::Number(it) if key.starts_with("channel.requests[") => channels.push(it),
                 _ if key.starts_with("channel.") => {}
-                &Value::Number(it) => _ = self.metrics.entry(key.clone()).or_insert(it),
-                Value::NotCollected(_) => self.lack(key),
+                &Value::Number(it) => _ = numbers.entry(key).or_insert(it),
+                Value::NotCollected(_) => {
+                    numbers.remove(key);
+                    self.has_unknown_pipe |= PIPES.contains(&key);
+                }
                 _ => {}
             }
         }
+        self.metrics = Metrics::like(&previous.unwrap_or(self).metrics, numbers);
         let mean = channels.iter().sum::<f64>() / channels.len() as f64;
         self.channel_imbalance =
             (mean > 0.0).then(|| channels.into_iter().fold(0.0, f64::max) / mean);
+    }
+
+    fn take_place(&mut self, roofline: &Roofline, placed: &KernelRoofline) {
         for point in &placed.points {
             let ceiling = roofline.ceilings.iter().find(|ceiling| ceiling.name == point.level);
             let Some((ceiling, peak)) = ceiling.and_then(|it| Some((it, it.peak?))) else {
@@ -85,8 +97,8 @@ impl Counters {
     }
 
     fn lack(&mut self, key: &str) {
-        self.metrics.remove(key);
-        self.has_unknown_pipe |= ["mfma.utilization", "lds.utilization"].contains(&key);
+        self.metrics.remove_if(|it| it == key);
+        self.has_unknown_pipe |= PIPES.contains(&key);
     }
 
     /// The GPU counts as busy from before a dispatch until after it, which dilutes a short one's
@@ -103,7 +115,7 @@ impl Counters {
         let is_long = self.get("kernel.time") >= Some(CLOCKED_DISPATCH_NS);
         self.clock_mhz = (is_long && mhz > 0.0 && mhz <= peak).then_some((mhz, peak));
         for key in PER_CYCLE.into_iter().filter(|_| mhz > peak) {
-            self.metrics.get_mut(key).into_iter().for_each(|value| *value *= mhz / peak);
+            self.metrics.scale(key, mhz / peak);
         }
         mhz > peak
     }
@@ -120,7 +132,7 @@ impl Counters {
         let example = format!("{level} at {pct:.0}% of its peak");
         let is_of_caches =
             |key: &str| ["l1.", "l2.", "fabric."].iter().any(|it| key.starts_with(it));
-        self.metrics.retain(|key, _| !is_of_caches(key));
+        self.metrics.remove_if(is_of_caches);
         self.bandwidth_pct.clear();
         (self.channel_imbalance, self.roofline) = (None, None);
         Some(example)

@@ -42,12 +42,13 @@ pub(super) fn read(
         parts.entry(id).or_default().push(sampled.clone());
     }
     for (id, parts) in parts {
-        join.kernels[id.0].samples = SampledKernel::merged(parts).map(|sampled| Samples {
+        let samples = SampledKernel::merged(parts).map(|sampled| Samples {
             profile: Profile::of_samples(&sampled),
             dispatches: sampled.dispatches,
             wave_size: sampled.agent.map(|agent| agent.wave_size),
             counts: sampled.counts,
         });
+        join.kernels[id.0].samples = samples.map(Box::new);
     }
     notes.extend(profile.notes.iter().cloned());
     Ok(Some((inputs, profile)))

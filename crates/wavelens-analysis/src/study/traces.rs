@@ -170,6 +170,6 @@ fn add_traces(
         (id, trace.finished(settings))
     });
     for (id, trace) in finished.collect::<Vec<_>>() {
-        join.kernels[id.0].trace = Some(trace);
+        join.kernels[id.0].trace = Some(trace.into());
     }
 }

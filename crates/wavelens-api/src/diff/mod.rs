@@ -15,7 +15,8 @@ impl Capture {
         let read = |capture: &Self, selection| {
             capture.study(selection, Options { predict: false, ..Options::default() })
         };
-        let before = read(self, selections.before).map_err(Error::on_side("BEFORE"))?;
+        let before =
+            read(self, selections.before).map_err(Error::on_side("BEFORE"))?.into_baseline();
         Ok(Comparison::of(
             &before,
             &read(after, selections.after).map_err(Error::on_side("AFTER"))?,

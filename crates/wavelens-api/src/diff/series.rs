@@ -148,7 +148,7 @@ impl Series {
             if let Some(before) = &last {
                 self.step(at, before, &study);
             }
-            last = Some(study);
+            last = Some(study.into_baseline());
         }
         Ok(last)
     }

@@ -217,7 +217,7 @@ impl HotspotsQuery {
         let kernels = study.kernels.iter().filter_map(|kernel| {
             let sampled = kernel.samples.as_ref().map(|samples| &samples.profile);
             let profile = if self.per_dispatch { sampled } else { kernel.profile() };
-            self.profile(kernel, profile?, kernel.trace.as_ref())
+            self.profile(kernel, profile?, kernel.trace.as_deref())
         });
         Ok(dispatches.into_iter().chain(kernels).collect())
     }

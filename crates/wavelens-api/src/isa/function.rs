@@ -102,7 +102,7 @@ impl Function {
             name,
             gpu,
             code: Some(Code { resources, demand, occupancy: occupancy.clone(), is_launch_known }),
-            compiled: function.as_ref().map(|it| Compiled::of(it, module, entry)),
+            compiled: function.as_ref().map(|it| Compiled::of(it, module, entry).into()),
             ..Kernel::default()
         };
         let listed = |it: &wavelens_code::ListedInstruction| ListedInstruction {
@@ -125,7 +125,7 @@ impl Function {
             workgroup_size: demand.map(|demand| demand.workgroup_size),
             is_workgroup_size_assumed: inspection.is_workgroup_assumed,
             occupancy,
-            main_loop: kernel.compiled.as_ref().and_then(Compiled::main_loop),
+            main_loop: kernel.compiled.as_deref().and_then(Compiled::main_loop),
             loops: kernel.compiled.map(|it| it.loops).unwrap_or_default(),
             instructions: function
                 .filter(|_| with_listing)

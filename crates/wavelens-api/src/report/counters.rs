@@ -176,7 +176,7 @@ pub fn workloads(
     let (mut workloads, mut entries) = (Vec::new(), BTreeMap::new());
     for (workload, source) in study.counters.iter().enumerate() {
         let own = study.kernels.iter().enumerate().filter_map(|(at, kernel)| {
-            let counters = kernel.counters.as_ref().filter(|it| it.workload == workload)?;
+            let counters = kernel.counters.as_deref().filter(|it| it.workload == workload)?;
             let all = &source.selection.kernels;
             let own = &all[all.partition_point(|it| it.id < counters.kernel_id)];
             let entry = KernelCounters {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::{
-    Assessment, Code, Finding, Kernel, NotEvaluated, Place, Profile, Study, Verdict,
+    Assessment, Capturing, Code, Finding, Kernel, Place, Profile, Study, Verdict,
 };
 use wavelens_core::counted;
 
@@ -40,14 +40,14 @@ pub struct KernelEntry {
     /// What the rules say of it.
     pub assessment: Assessed,
     /// More of its trace.
-    pub traced: Option<Traced>,
+    pub traced: Option<Box<Traced>>,
     /// Whether the capture has only its code.
     is_compiled: bool,
     /// If so and it is listed, what `isa` says of it.
     #[serde(skip)]
-    pub compiled: Option<Function>,
-    pub(super) listing: Option<Listing>,
-    pub(super) counters: Option<KernelCounters>,
+    pub compiled: Option<Box<Function>>,
+    pub(super) listing: Option<Box<Listing>>,
+    pub(super) counters: Option<Box<KernelCounters>>,
 }
 
 /// An [`Assessment`] whose findings know their lines in the listing.
@@ -58,7 +58,15 @@ pub struct Assessed {
     reason: Option<String>,
     low_confidence: Option<String>,
     findings: Vec<Placed>,
-    not_evaluated: Vec<NotEvaluated>,
+    lacking: Vec<Lacking>,
+}
+
+/// The rules that could not be applied for want of one kind of profile.
+#[derive(Serialize, JsonSchema)]
+struct Lacking {
+    #[schemars(with = "String")]
+    needs: &'static Capturing,
+    rules: Vec<&'static str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -82,12 +90,14 @@ impl Assessed {
 
     pub(super) fn new(assessment: Assessment) -> Self {
         let placed = |finding| Placed { finding, line: None };
+        let lacking =
+            assessment.lacking().into_iter().map(|(needs, rules)| Lacking { needs, rules });
         Self {
             verdict: assessment.verdict,
             reason: assessment.classification.map(|finding| finding.message),
             low_confidence: assessment.low_confidence,
             findings: assessment.findings.into_iter().map(placed).collect(),
-            not_evaluated: assessment.not_evaluated,
+            lacking: lacking.collect(),
         }
     }
 }
@@ -127,9 +137,12 @@ fn entry(kernel: &Kernel) -> KernelEntry {
         waves_per_simd: kernel.waves_per_simd(),
         code: kernel.code.clone(),
         limiters: occupancy.iter().flat_map(|it| &it.limiters).map(|it| it.name()).collect(),
-        trace: kernel.trace.as_ref().map(Into::into),
+        trace: kernel.trace.as_deref().map(Into::into),
         causes: causes(kernel),
-        traced: kernel.trace.as_ref().map(|trace| Traced::of(kernel, trace, &assessment.findings)),
+        traced: kernel
+            .trace
+            .as_ref()
+            .map(|trace| Traced::of(kernel, trace, &assessment.findings).into()),
         assessment: Assessed::new(assessment),
         is_compiled: kernel.compiled.is_some(),
         compiled: None,
@@ -141,7 +154,7 @@ fn entry(kernel: &Kernel) -> KernelEntry {
 impl KernelEntry {
     fn list(&mut self, profile: &Profile, files: &mut Files) {
         self.assessment.place_in(profile);
-        self.listing = Some(Listing::of(profile, files));
+        self.listing = Some(Listing::of(profile, files).into());
     }
 }
 
@@ -172,7 +185,7 @@ pub fn entries(
     }
     compiled::read(capture, never_ran, |at, function, profile| {
         entries[at].list(&profile, files);
-        entries[at].compiled = Some(function);
+        entries[at].compiled = Some(function.into());
     });
     if unlisted > 0 {
         let kernels = counted(unlisted, "kernel");

@@ -84,7 +84,9 @@ impl Capture {
         let mut files = sources::Files::default();
         let mut kernels = kernels::entries(self, study, &mut files, &mut contents);
         let (workloads, counters) = counters::workloads(study, &mut contents)?;
-        counters.into_iter().for_each(|(at, counters)| kernels[at].counters = Some(counters));
+        counters
+            .into_iter()
+            .for_each(|(at, counters)| kernels[at].counters = Some(counters.into()));
         let engines = waves::engines(self, study, &kernels, &early, &mut contents)?;
         let markers = waves::markers(self, study, &engines, &mut notes)?;
         let (files, sources) = files.read(study, &query.source_roots, &mut notes)?;

@@ -1,6 +1,5 @@
 //! The bottom of a summary: what to run next. Every command works as it is printed.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use wavelens_api::Selection;
@@ -113,12 +112,7 @@ pub(super) fn write(
 }
 
 fn write_unchecked(page: &mut Page, assessment: &Assessment) {
-    let mut lacking = BTreeMap::<_, Vec<&str>>::new();
-    assessment
-        .not_evaluated
-        .iter()
-        .for_each(|it| lacking.entry(it.needs).or_default().push(it.rule));
-    for (needs, rules) in lacking {
+    for (needs, rules) in assessment.lacking() {
         let (rules, verb) = match rules[..] {
             [only] => (only.to_owned(), "needs"),
             _ => (counted(rules.len(), "rule"), "need"),

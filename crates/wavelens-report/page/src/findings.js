@@ -130,17 +130,15 @@ export const runFindings = () =>
   findingList(report.run?.assessment.findings ?? [], words.run_gains, here().kernel ?? 0);
 
 /** The rules that lacked their input, by what they need. @param {Assessment} assessment */
-export function notEvaluated({ not_evaluated: rules, verdict }) {
-  const needs = [...new Set(rules.map((rule) => rule.needs))];
-  const names = (/** @type {string} */ need) =>
-    rules.filter((it) => it.needs === need).map((it) => it.rule);
+export function notEvaluated({ lacking, verdict }) {
+  const count = lacking.flatMap((it) => it.rules).length;
   return (
-    rules.length > 0 &&
+    count > 0 &&
     h(
       "details",
       { open: verdict === "unknown" },
-      h("summary", "", `${counted(rules.length, "rule")} lacked input`),
-      needs.map((need) => h("div", "need", `With ${need}`, hint(names(need).join(", ")))),
+      h("summary", "", `${counted(count, "rule")} lacked input`),
+      lacking.map((it) => h("div", "need", `With ${it.needs}`, hint(it.rules.join(", ")))),
     )
   );
 }

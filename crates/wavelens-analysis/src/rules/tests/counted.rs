@@ -11,9 +11,10 @@ fn counted(metrics: &[(&str, f64)]) -> Kernel {
         ("wave.cycles", 100.0),
         ("valu.utilization", 10.0),
     ];
-    let metrics = waiting.iter().chain(metrics).map(|&(key, value)| (key.into(), value)).collect();
+    let metrics =
+        crate::Metrics::like(&Default::default(), waiting.iter().chain(metrics).copied().collect());
     let counters = Counters { metrics, compute_units: Some(100.0), ..Counters::default() };
-    with_hbm(Kernel { counters: Some(counters), ..Kernel::default() }, 5.0)
+    with_hbm(Kernel { counters: Some(counters.into()), ..Kernel::default() }, 5.0)
 }
 
 fn changed(mut kernel: Kernel, change: impl FnOnce(&mut Counters)) -> Kernel {

@@ -22,7 +22,10 @@ fn sampled(text: &str, reason: StallReason, count: u64) -> Kernel {
     let counts = lines.iter().map(|line| &line.sampled).sum();
     let profile =
         Profile { basis: Basis::Samples, whole: 1000.0, instructions: lines, loops: Vec::new() };
-    Kernel { samples: Some(Samples { profile, counts, ..Samples::default() }), ..Kernel::default() }
+    Kernel {
+        samples: Some(Samples { profile, counts, ..Samples::default() }.into()),
+        ..Kernel::default()
+    }
 }
 
 #[test]

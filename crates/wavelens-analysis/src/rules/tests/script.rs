@@ -91,6 +91,6 @@ impl Script {
     }
 
     pub fn kernel(self) -> Kernel {
-        Kernel { gpu: Gpu::named("gfx950"), trace: Some(self.0), ..Kernel::default() }
+        Kernel { gpu: Gpu::named("gfx950"), trace: Some(self.0.into()), ..Kernel::default() }
     }
 }
