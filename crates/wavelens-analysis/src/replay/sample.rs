@@ -57,8 +57,7 @@ impl Seen {
     /// Returns whether it is new.
     #[inline]
     fn insert(&mut self, id: InstructionId) -> bool {
-        // The unknown instruction comes first.
-        let at = (id.index() as u32).wrapping_add(1) as usize;
+        let at = id.entry() as usize;
         if self.0.get(at) == Some(&true) {
             return false;
         }

@@ -20,6 +20,12 @@ impl InstructionId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// Its position in tables that begin with an entry for [`Self::UNKNOWN`].
+    #[inline(always)]
+    pub fn entry(self) -> u32 {
+        self.0.wrapping_add(1)
+    }
 }
 
 /// A length of time as a record holds it. Two billion cycles are about a second.

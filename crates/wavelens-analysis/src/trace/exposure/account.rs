@@ -36,12 +36,6 @@ pub(super) struct CycleAccount {
     blame_numbers: HashMap<(u32, usize), u32>,
 }
 
-/// The place in the account of the instruction with this `index`.
-#[inline(always)]
-pub(super) fn entry_of(index: usize) -> u32 {
-    (index as u32).wrapping_add(1)
-}
-
 impl CycleAccount {
     /// Adds to the blames of the instruction `wait`. Returns the number of that sum.
     pub fn blame(&mut self, wait: u32, blame: Blame) -> u32 {

@@ -17,7 +17,7 @@ use std::collections::VecDeque;
 use wavelens_code::CodeLibrary;
 use wavelens_sqtt::{Error, Program, Record, Sink, Unfinished, Watermark, Wave};
 
-use self::account::{CycleAccount, PARTS, entry_of};
+use self::account::{CycleAccount, PARTS};
 use self::pending::Share;
 use self::simd::{END_OF_TIME, Simd};
 use self::step::{Roles, Step};
@@ -94,7 +94,7 @@ impl Sink for Exposure<'_> {
         let (earlier, mut stalled) = (pending.steps.len(), [0_i64; CAUSES]);
         let (roles, sums) = (&roles[..], &mut stalled);
         pending.steps.extend(wave.instructions.iter().map(move |record| {
-            let entry = entry_of(record.id.index());
+            let entry = record.id.entry();
             let step = Step::new(record, entry, &roles[entry as usize]);
             sums[step.role.cause as usize] += step.stall();
             step
