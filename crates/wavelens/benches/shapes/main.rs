@@ -124,9 +124,9 @@ fn viewer_dispatches(_: &Path) -> Result<()> {
 }
 
 fn persistent(_: &Path) -> Result<()> {
-    inputs::persistent_kernel("persistent".as_ref(), 100_000_000)?;
-    let commands = ["hotspots @", "att @ -o out", "summary out"];
-    time_each("persistent", &[&OF_ANY_INPUT[..], &commands].concat(), Some(MOST_MB))
+    inputs::persistent_kernel("persistent".as_ref(), 450_000_000)?;
+    let more = ["export @ --format parquet -o tables", "att @ -o viewer", "summary viewer"];
+    time_each("persistent", &[&OF_ANY_INPUT[..], &OF_TRACES, &more].concat(), Some(MOST_MB))
 }
 
 fn assembly(_: &Path) -> Result<()> {
