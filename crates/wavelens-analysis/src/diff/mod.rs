@@ -214,10 +214,10 @@ impl Comparison {
 }
 
 impl Study {
-    /// The same study without its counters' raw values, which the first side of a comparison does
-    /// not need while the second is read.
+    /// The same study without its single dispatches and raw counters, which the first side of a
+    /// comparison does not need while the second is read.
     pub fn into_baseline(mut self) -> Self {
-        self.counters = Vec::new();
+        (self.dispatches, self.counters) = Default::default();
         self
     }
 }
