@@ -94,7 +94,7 @@ fn time_each(input: &str, commands: &[&str], most_mb: Option<f64>) -> Result<()>
 
 const OF_ANY_INPUT: [&str; 4] =
     ["summary @", "diff @ @", "report @ -o out.html", "export @ -o out.db"];
-const OF_TRACES: [&str; 4] = ["hotspots @", "whatif @", "markers @", "att @ --formats csv -o out"];
+const OF_TRACES: [&str; 3] = ["hotspots @", "whatif @", "att @ --formats csv -o out"];
 
 fn viewer(capture: &Path) -> Result<()> {
     Grown::from(&capture.to_string_lossy(), 100_000_000)?.write("long-raw".as_ref(), 1)?;
@@ -106,7 +106,7 @@ fn viewer(capture: &Path) -> Result<()> {
 fn dispatches(input: &str, most_s_for_a_kernel: Option<f64>) -> Result<()> {
     time(&format!("summary {input} --dispatch 7"), Some(0.3), Some(150.0))?;
     time(&format!("summary {input} -k softmax"), most_s_for_a_kernel, Some(150.0))?;
-    time_each(input, &[OF_ANY_INPUT, OF_TRACES].concat(), Some(MOST_MB))
+    time_each(input, &[&OF_ANY_INPUT[..], &OF_TRACES, &["markers @"]].concat(), Some(MOST_MB))
 }
 
 fn raw_dispatches(_: &Path) -> Result<()> {
