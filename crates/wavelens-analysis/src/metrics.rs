@@ -37,6 +37,12 @@ impl Metrics {
         }
     }
 
+    pub(crate) fn remove(&mut self, key: &str) {
+        if let Some(at) = self.position(key) {
+            self.values[at] = f64::NAN;
+        }
+    }
+
     pub(crate) fn remove_if(&mut self, is_gone: impl Fn(&str) -> bool) {
         let gone = self.keys.iter().zip(&mut self.values).filter(|(key, _)| is_gone(key));
         gone.for_each(|(_, value)| *value = f64::NAN);
@@ -59,5 +65,7 @@ mod tests {
         assert_eq!(read(&first), [Some(1.0), None, Some(2.0)]);
         assert_eq!(read(&second), [None, None, Some(8.0)]);
         assert_eq!(read(&third), [None, Some(5.0), Some(6.0)]);
+        second.remove("time");
+        assert_eq!(read(&second), [None; 3]);
     }
 }

@@ -13,8 +13,6 @@ use crate::{Counters, Metrics, Rival, notes};
 /// The metrics that are divided by the cycles in which the GPU was busy.
 const PER_CYCLE: [&str; 5] =
     ["valu.utilization", "mfma.utilization", "lds.utilization", "ta.utilization", "wave.occupancy"];
-/// The pipes whose use a verdict must know.
-const PIPES: [&str; 2] = ["mfma.utilization", "lds.utilization"];
 /// The three parts of a share that no single metric gives.
 const WAITING: [&str; 3] = ["wave.dependency_wait_cycles", "wave.issue_wait_cycles", "wave.cycles"];
 
@@ -63,21 +61,20 @@ impl Counters {
     }
 
     fn take_values(&mut self, values: &Values, previous: Option<&Self>) {
-        let (mut numbers, mut channels) = (BTreeMap::new(), Vec::new());
+        let (mut numbers, mut channels, mut uncollected) =
+            (BTreeMap::new(), Vec::new(), Vec::new());
         for reading in values.readings() {
             let Some(key) = reading.metric.key.as_deref() else { continue };
             match reading.headline() {
                 &Value::Number(it) if key.starts_with("channel.requests[") => channels.push(it),
                 _ if key.starts_with("channel.") => {}
                 &Value::Number(it) => _ = numbers.entry(key).or_insert(it),
-                Value::NotCollected(_) => {
-                    numbers.remove(key);
-                    self.has_unknown_pipe |= PIPES.contains(&key);
-                }
+                Value::NotCollected(_) => uncollected.push(key),
                 _ => {}
             }
         }
         self.metrics = Metrics::like(&previous.unwrap_or(self).metrics, numbers);
+        uncollected.into_iter().for_each(|key| self.lack(key));
         let mean = channels.iter().sum::<f64>() / channels.len() as f64;
         self.channel_imbalance =
             (mean > 0.0).then(|| channels.into_iter().fold(0.0, f64::max) / mean);
@@ -97,8 +94,8 @@ impl Counters {
     }
 
     fn lack(&mut self, key: &str) {
-        self.metrics.remove_if(|it| it == key);
-        self.has_unknown_pipe |= PIPES.contains(&key);
+        self.metrics.remove(key);
+        self.has_unknown_pipe |= ["mfma.utilization", "lds.utilization"].contains(&key);
     }
 
     /// The GPU counts as busy from before a dispatch until after it, which dilutes a short one's
