@@ -14,8 +14,9 @@ pub(super) const END_OF_TIME: i64 = 1 << 56;
 /// No SIMD holds so many waves. Damaged times can say so, and each would be looked at in every window.
 const MOST_WAVES: usize = 256;
 
-/// So many lists of steps are kept for later waves, each with room for at most so many.
+/// How many emptied lists of steps are kept for later waves.
 const MOST_SPARES: usize = 16;
+/// A list with room for more steps than this is freed instead.
 const LARGEST_SPARE: usize = 1 << 15;
 
 /// A wave's launch and its serial number.
